@@ -1,0 +1,16 @@
+//! What the host and the extension agree on, and all logic that needs neither I/O nor a browser.
+
+pub mod error;
+pub mod link;
+pub mod operator;
+pub mod page;
+pub mod secrets;
+
+#[cfg(feature = "host")]
+pub mod catalog;
+#[cfg(feature = "host")]
+pub mod risk;
+#[cfg(feature = "host")]
+pub mod wire;
+
+pub use error::{Category, Code, Error, Result};
