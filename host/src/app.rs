@@ -8,6 +8,7 @@ use tabwarden_shared::{Result, error};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::guard::Masked;
+use crate::paths::Paths;
 
 /// Who calls.
 #[derive(Clone)]
@@ -24,6 +25,10 @@ pub struct Caller {
 pub struct App {}
 
 impl App {
+    pub fn new(_paths: Paths) -> anyhow::Result<Arc<Self>> {
+        Ok(Arc::new(Self {}))
+    }
+
     /// Runs one action. Dropping the future cancels it, and closes its prompt.
     pub async fn serve(
         self: &Arc<Self>,

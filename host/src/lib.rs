@@ -1,8 +1,13 @@
 //! The host: the one path from agents, through the guard, to the browser.
 
 pub mod app;
+pub mod cli;
+pub mod client;
 pub mod config;
+pub mod doors;
 pub mod guard;
 pub mod journal;
+pub mod lifecycle;
+pub mod paths;
 pub mod storage;
 pub mod vault;
