@@ -1,13 +1,20 @@
 //! The command line.
 
+mod action;
+mod argument;
+mod describe;
+mod grammar;
 mod lifecycle;
 mod logs;
+mod output;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
+use anyhow::{Result, anyhow};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tabwarden_shared::catalog::SPECS;
 
+use crate::doors::present;
 use crate::lifecycle::launch::Launch;
 use crate::lifecycle::{host, relay, supervise};
 use crate::paths::Paths;
@@ -37,23 +44,46 @@ enum Command {
     Restart,
     /// Show the host's log
     Logs(logs::Logs),
+    /// Print, as JSON, what this tabwarden can do and where to reach it
+    Discover,
+    /// Print the JSON Schema of an action's arguments, or of every action's
+    Schema { action: Option<String> },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Reference,
     #[command(name = supervise::HOST_COMMAND, hide = true)]
     Host,
 }
 
 pub fn main() -> ExitCode {
-    run().unwrap_or_else(|fault| {
-        eprintln!("error: {fault:#}");
-        ExitCode::FAILURE
+    run().unwrap_or_else(|fault| match fault.downcast_ref::<tabwarden_shared::Error>() {
+        Some(error) => {
+            output::warn(&present::failure(error));
+            output::exit_code(error.code).into()
+        }
+        None => {
+            output::warn(&format!("error: {fault:#}"));
+            ExitCode::FAILURE
+        }
     })
 }
 
 fn run() -> Result<ExitCode> {
     let paths = Paths::from_env()?;
-    if std::env::args_os().nth(1).is_some_and(|first| relay::is_called_by_browser(&first)) {
+    let words =
+        std::env::args_os().skip(1).map(|word| word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8")));
+    let words = words.collect::<Result<Vec<_>>>()?;
+    if words.first().is_some_and(|first| relay::is_called_by_browser(first)) {
         return relay::run(&paths).map(|()| ExitCode::SUCCESS);
     }
-    match Cli::parse().command {
+    // An action builds only its own command, since an agent pays for start-up on every call.
+    if let Some((spec, rest)) = grammar::find_action(&words) {
+        return Ok(action::run(&paths, spec, &rest));
+    }
+    let is_plain = words.first().is_some_and(|first| Command::has_subcommand(first));
+    let matches = if is_plain { Cli::command() } else { with_actions() }.get_matches();
+    match Cli::from_arg_matches(&matches)?.command {
         Command::Install => lifecycle::install(&paths)?,
         Command::Uninstall => lifecycle::uninstall(&paths)?,
         Command::Launch(launch) => lifecycle::launch(&paths, &launch)?,
@@ -61,7 +91,28 @@ fn run() -> Result<ExitCode> {
         Command::Stop => lifecycle::stop(&paths)?,
         Command::Restart => lifecycle::restart(&paths)?,
         Command::Logs(logs) => logs.run(&paths)?,
+        Command::Discover => return Ok(output::say(&present::pretty_json(&describe::discover(&paths)))),
+        Command::Schema { action } => {
+            return Ok(output::say(&present::pretty_json(&describe::schema(action.as_deref())?)));
+        }
+        Command::Completions { shell } => return Ok(output::say(&completions(shell))),
+        Command::Reference => return Ok(output::say(&describe::reference())),
         Command::Host => return Ok(host::main(paths)),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The whole command line, with the actions listed last.
+fn with_actions() -> clap::Command {
+    let actions = grammar::all_commands().map(|action| action.display_order(SPECS.len()));
+    Cli::command().subcommands(actions).after_help(
+        "Start with `tabwarden launch`, `tabwarden navigate URL` and `tabwarden snapshot`.\n\
+         `tabwarden COMMAND --help` shows a command's arguments.",
+    )
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut with_actions(), "tabwarden", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }

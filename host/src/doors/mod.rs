@@ -2,4 +2,5 @@
 
 pub mod control;
 pub mod line;
+pub mod present;
 pub mod socket;

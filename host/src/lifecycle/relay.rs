@@ -18,8 +18,8 @@ const RETRY: Duration = Duration::from_millis(200);
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Chrome passes the calling extension's origin first.
-pub fn is_called_by_browser(first_argument: &std::ffi::OsStr) -> bool {
-    first_argument.as_encoded_bytes().starts_with(b"chrome-extension://")
+pub fn is_called_by_browser(first_argument: &str) -> bool {
+    first_argument.starts_with("chrome-extension://")
 }
 
 /// Where the browser's bytes go. They are read even with no host, so that the browser's end is noticed.
