@@ -22,11 +22,13 @@ pub struct Caller {
     pub progress: Option<Arc<dyn Fn(String) + Send + Sync>>,
 }
 
-pub struct App {}
+pub struct App {
+    pub vault: crate::vault::Vault,
+}
 
 impl App {
-    pub fn new(_paths: Paths) -> anyhow::Result<Arc<Self>> {
-        Ok(Arc::new(Self {}))
+    pub fn new(paths: Paths) -> anyhow::Result<Arc<Self>> {
+        Ok(Arc::new(Self { vault: crate::vault::Vault::new(paths.vault_file()) }))
     }
 
     /// Runs one action. Dropping the future cancels it, and closes its prompt.

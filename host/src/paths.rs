@@ -85,6 +85,14 @@ impl Paths {
         self.data.join("state")
     }
 
+    pub fn vault_file(&self) -> PathBuf {
+        self.state_dir().join("vault.json")
+    }
+
+    pub fn journal_dir(&self) -> PathBuf {
+        self.state_dir().join("journal")
+    }
+
     /// For screenshots and PDFs that were given no path. Whoever writes there creates it.
     pub fn output_dir(&self) -> PathBuf {
         self.data.join("output")

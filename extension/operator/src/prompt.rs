@@ -137,7 +137,10 @@ fn facts(prompt: &Prompt) -> Tag {
     let wording = wording::of(prompt.category);
     let intent = prompt.intent.as_deref().filter(|intent| !intent.trim().is_empty());
     let row = |label: &str, content: Tag| tag("div", "").child(tag("dt", "").text(label)).child(content);
-    let said = intent.map(|intent| row("Agent says", tag("dd", "said").child(foreign(intent))));
+    let said = intent.map(|intent| match prompt.category {
+        Some(_) => row("Agent says", tag("dd", "said").child(foreign(intent))),
+        None => row("Agent asks", tag("dd", "request").child(foreign(intent))).with("class", "wide"),
+    });
     let caller = tag("dd", "brief").child(foreign(&prompt.program)).text(", session ").child(foreign(&prompt.session));
     let action = (prompt.category.is_some() && !prompt.action.is_empty())
         .then(|| row("Action", tag("dd", "brief strong").with("id", "action").child(foreign(&prompt.action))));

@@ -4,9 +4,14 @@ mod action;
 mod argument;
 mod describe;
 mod grammar;
+mod journal;
+mod lifecycle;
 mod lifecycle;
 mod logs;
+mod logs;
 mod output;
+mod printable;
+mod vault;
 
 use std::process::ExitCode;
 
@@ -14,6 +19,7 @@ use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tabwarden_shared::catalog::SPECS;
 
+use self::printable::printable;
 use crate::doors::present;
 use crate::lifecycle::launch::Launch;
 use crate::lifecycle::{host, relay, supervise};
@@ -52,6 +58,11 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Reference,
+    /// Keep the logins and cards that agents can use but never see
+    #[command(subcommand)]
+    Vault(vault::VaultCommand),
+    /// Show or verify the record of what agents did and you decided
+    Journal(journal::JournalCommand),
     #[command(name = supervise::HOST_COMMAND, hide = true)]
     Host,
 }
@@ -97,6 +108,8 @@ fn run() -> Result<ExitCode> {
         }
         Command::Completions { shell } => return Ok(output::say(&completions(shell))),
         Command::Reference => return Ok(output::say(&describe::reference())),
+        Command::Vault(vault) => vault.run(&paths)?,
+        Command::Journal(journal) => journal.run(&paths)?,
         Command::Host => return Ok(host::main(paths)),
     }
     Ok(ExitCode::SUCCESS)

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabwarden_shared::Result;
+use tabwarden_shared::{Result, error};
 
 use crate::lifecycle::extension;
 use crate::lifecycle::host::Host;
+use crate::vault::Secret;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "control", rename_all = "snake_case")]
@@ -14,6 +15,13 @@ pub enum Control {
     Stop,
     /// Tells which build the host is.
     Version,
+    /// Answers with the vault's names.
+    VaultList,
+    VaultLock,
+    /// With no passphrase, the key comes from the OS keyring.
+    VaultUnlock {
+        passphrase: Option<Secret>,
+    },
 }
 
 impl Control {
@@ -24,6 +32,17 @@ impl Control {
                 Ok(json!({"success": true}))
             }
             Self::Version => Ok(json!({"version": env!("CARGO_PKG_VERSION"), "extension_build": extension::build()})),
+            Self::VaultList => Ok(json!(host.app.vault.list()?)),
+            Self::VaultLock => {
+                host.app.vault.lock();
+                Ok(json!({"success": true}))
+            }
+            Self::VaultUnlock { passphrase } => {
+                let app = host.app.clone();
+                let unlocking = tokio::task::spawn_blocking(move || app.vault.unlock(passphrase.as_ref()));
+                unlocking.await.map_err(|fault| error!(Internal, "{fault}"))??;
+                Ok(json!({"success": true}))
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ use tabwarden_shared::{Result, error, fail};
 mod credential;
 mod file;
 mod filling;
+pub mod import;
 mod key;
 #[cfg(test)]
 mod tests;
@@ -49,6 +50,8 @@ pub struct Listed {
 pub struct Vault {
     file: PathBuf,
     access: Mutex<Access>,
+    /// Each try takes 64 MiB, so they go one at a time.
+    unlocking: Mutex<()>,
     known: Mutex<Vec<SecretString>>,
     generation: AtomicU64,
 }
@@ -63,7 +66,13 @@ enum Access {
 
 impl Vault {
     pub fn new(file: PathBuf) -> Self {
-        Self { file, access: Mutex::new(Access::Untried), known: Mutex::default(), generation: AtomicU64::new(1) }
+        Self {
+            file,
+            access: Mutex::new(Access::Untried),
+            unlocking: Mutex::default(),
+            known: Mutex::default(),
+            generation: AtomicU64::new(1),
+        }
     }
 
     pub fn state(&self) -> VaultState {
@@ -111,13 +120,14 @@ impl Vault {
         Ok(())
     }
 
-    /// Whether [`Self::unlock`] wants a passphrase.
-    pub fn has_passphrase(&self) -> Result<bool> {
-        Ok(matches!(self.sealed()?.source(), KeySource::Passphrase { .. }))
+    /// Whether [`Self::unlock`] wants a passphrase; `None` if there is no vault yet.
+    pub fn has_passphrase(&self) -> Result<Option<bool>> {
+        Ok(Sealed::read(&self.file)?.map(|sealed| matches!(sealed.source(), KeySource::Passphrase { .. })))
     }
 
     pub fn unlock(&self, passphrase: Option<&Secret>) -> Result<()> {
-        let sealed = self.sealed()?;
+        let _turn = self.unlocking.lock();
+        let sealed = Sealed::read(&self.file)?.ok_or_else(no_vault)?;
         let key = sealed.source().key(passphrase)?;
         self.remember(&sealed.open(&key)?);
         *self.access.lock() = Access::Open(sealed.source().clone(), key);
@@ -140,10 +150,6 @@ impl Vault {
         Sealed::seal(&credentials, source, key)?.write(&self.file)?;
         self.remember(&credentials);
         Ok(outcome)
-    }
-
-    fn sealed(&self) -> Result<Sealed> {
-        Sealed::read(&self.file)?.ok_or_else(no_vault)
     }
 
     fn credentials(&self) -> Result<Vec<Credential>> {
