@@ -6,3 +6,4 @@ pub mod support;
 
 mod cli;
 mod socket;
+mod vault_commands;
