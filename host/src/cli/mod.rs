@@ -6,8 +6,6 @@ mod describe;
 mod grammar;
 mod journal;
 mod lifecycle;
-mod lifecycle;
-mod logs;
 mod logs;
 mod output;
 mod printable;
