@@ -67,7 +67,7 @@ fn the_journal_is_shown_as_text_and_verified() {
     for (session, target) in [("one", "Pay\x1b[2J\nnow"), ("two", "Back")] {
         journal.append(Entry { session: session.into(), target: target.into(), ..Entry::default() }).unwrap();
     }
-    assert!(rig.cli(&["journal", "--session", "one"]).ok().ends_with("  one  Pay\\u{1b}[2J\\nnow\n"));
+    assert!(rig.cli(&["journal", "--session", "one"]).ok().ends_with("  one  Pay\\u001b[2J\\nnow\n"));
     assert_eq!(rig.cli(&["journal", "show", "-n", "1", "--json"]).json()["target"], "Back");
     assert!(rig.cli(&["journal", "verify"]).ok().starts_with("Intact: 2 records"));
 

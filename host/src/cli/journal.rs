@@ -1,12 +1,11 @@
 //! `tabwarden journal`. It reads the files itself, so it needs no host.
 
-use std::io::{self, Write};
-
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 
-use super::printable;
+use super::output::say;
 use super::vault::for_the_operator;
+use crate::doors::present;
 use crate::journal::{Journal, Record};
 use crate::paths::Paths;
 
@@ -64,8 +63,7 @@ impl Show {
             eprintln!("No records.");
         }
         for record in records {
-            let text = if self.json { serde_json::to_string(&record)? } else { describe(journal, &record) };
-            writeln!(io::stdout(), "{text}")?;
+            say(&if self.json { present::json(&serde_json::to_value(&record)?) } else { describe(journal, &record) });
         }
         Ok(())
     }
@@ -79,15 +77,19 @@ fn describe(journal: &Journal, record: &Record) -> String {
     };
     // The host's words come before the page's, which could imitate them.
     let columns = [&time, &record.session, &record.action, &outcome, &record.site, &record.target];
-    let columns: Vec<_> = columns.into_iter().filter(|text| !text.is_empty()).map(|text| printable(text)).collect();
+    let columns: Vec<_> = columns.into_iter().filter(|text| !text.is_empty()).map(|text| one_line(text)).collect();
     let mut text = columns.join("  ");
     let picture = record.evidence.as_ref().map(|picture| journal.pictures().join(&picture.file).display().to_string());
     for (label, more) in [("intent", &record.intent), ("picture", &picture)] {
         if let Some(more) = more {
-            text += &format!("\n    {label}: {}", printable(more));
+            text += &format!("\n    {label}: {}", one_line(more));
         }
     }
     text
+}
+
+fn one_line(text: &str) -> String {
+    present::harmless(text).replace('\n', "\\n")
 }
 
 fn verify(journal: &Journal) -> Result<()> {

@@ -8,7 +8,6 @@ mod journal;
 mod lifecycle;
 mod logs;
 mod output;
-mod printable;
 mod vault;
 
 use std::process::ExitCode;
@@ -17,7 +16,6 @@ use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tabwarden_shared::catalog::SPECS;
 
-use self::printable::printable;
 use crate::doors::present;
 use crate::lifecycle::launch::Launch;
 use crate::lifecycle::{host, relay, supervise};

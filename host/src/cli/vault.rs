@@ -1,6 +1,6 @@
 //! `tabwarden vault`. Changes go straight to the file and need its key, so the socket offers no way to make one.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,9 +8,10 @@ use clap::{Args, Subcommand};
 use secrecy::zeroize::Zeroizing;
 use tabwarden_shared::{Code, error, fail};
 
-use super::printable;
+use super::output::say;
 use crate::client::BlockingClient;
 use crate::doors::control::Control;
+use crate::doors::present::harmless;
 use crate::paths::Paths;
 use crate::vault::import::{Export, LARGEST_EXPORT};
 use crate::vault::{Card, Credential, Item, Listed, Login, Secret, Vault, VaultState};
@@ -193,7 +194,7 @@ fn list(paths: &Paths, vault: &Vault) -> Result<()> {
     let width = listed.iter().map(|listed| listed.name.chars().count()).max().unwrap_or(0).min(48);
     for Listed { name, origin, parts, .. } in listed {
         let place = origin.as_deref().unwrap_or("card, any site");
-        writeln!(io::stdout(), "{:width$}  {place}  ({})", printable(&name), parts.join(", "))?;
+        say(&format!("{:width$}  {place}  ({})", harmless(&name), parts.join(", ")));
     }
     Ok(())
 }
