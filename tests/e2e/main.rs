@@ -5,5 +5,9 @@
 pub mod support;
 
 mod cli;
+mod client;
+mod doctor;
+mod install;
+mod lifecycle;
 mod socket;
 mod vault_commands;

@@ -3,6 +3,7 @@
 mod action;
 mod argument;
 mod describe;
+mod doctor;
 mod grammar;
 mod journal;
 mod lifecycle;
@@ -44,6 +45,8 @@ enum Command {
     Stop,
     /// End the host and start it again. Browsers stay open
     Restart,
+    /// Check each link from agent to browser, and say how to mend a broken one. Changes nothing
+    Doctor(doctor::Doctor),
     /// Show the host's log
     Logs(logs::Logs),
     /// Print, as JSON, what this tabwarden can do and where to reach it
@@ -97,6 +100,7 @@ fn run() -> Result<ExitCode> {
         Command::Start => lifecycle::start(&paths)?,
         Command::Stop => lifecycle::stop(&paths)?,
         Command::Restart => lifecycle::restart(&paths)?,
+        Command::Doctor(doctor) => return doctor.run(&paths),
         Command::Logs(logs) => logs.run(&paths)?,
         Command::Discover => return Ok(output::say(&present::pretty_json(&describe::discover(&paths)))),
         Command::Schema { action } => {

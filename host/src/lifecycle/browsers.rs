@@ -127,6 +127,13 @@ impl System {
         BROWSERS.iter().filter(move |browser| self.program(browser).is_some() || has_run(browser))
     }
 
+    /// The folders that may be profiles of this browser.
+    pub fn profiles(&self, browser: &'static Browser) -> Vec<PathBuf> {
+        let data = self.settings.join(self.places(browser).data);
+        let data = if self.os == Os::Windows { data.join("User Data") } else { data };
+        data.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    }
+
     pub fn registration(&self, browser: &'static Browser) -> Registration {
         let hosts = self.places(browser).hosts;
         match self.os {

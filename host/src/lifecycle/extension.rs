@@ -52,6 +52,15 @@ pub fn unpack(folder: &Path) -> Result<()> {
     write().with_context(|| format!("cannot unpack the extension into {}", folder.display()))
 }
 
+/// Whether a browser profile has the extension turned on, or `None` if it has not loaded it.
+pub fn is_enabled_in(profile: &Path) -> Option<bool> {
+    ["Secure Preferences", "Preferences"].into_iter().find_map(|name| {
+        let preferences: Value = serde_json::from_slice(&fs::read(profile.join(name)).ok()?).ok()?;
+        let entry = preferences["extensions"]["settings"].get(ID)?;
+        Some(entry["disable_reasons"].as_array().is_none_or(Vec::is_empty))
+    })
+}
+
 /// The native host manifest that makes a browser start `relay`.
 pub fn native_manifest(relay: &Path) -> String {
     let template = include_str!("../../../manifest/native-host.json");

@@ -65,7 +65,7 @@ pub fn check(paths: &Paths, registration: &Registration) -> Result<()> {
     let manifest = fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let program = process::own_program()?;
     let script = relay_script(paths);
-    let direct = paths.custom_home().is_none() && manifest == extension::native_manifest(&program);
+    let direct = manifest == extension::native_manifest(&program);
     let scripted = manifest == extension::native_manifest(&script)
         && fs::read_to_string(&script).is_ok_and(|text| text.contains(&quoted(program.as_os_str())));
     ensure!(direct || scripted, "{} does not lead to {}", file.display(), program.display());

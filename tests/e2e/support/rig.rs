@@ -165,6 +165,26 @@ impl Rig {
         session
     }
 
+    /// Sends a signal, such as `KILL` or `STOP`, to one of this rig's processes.
+    #[track_caller]
+    pub fn signal(&self, pid: u32, signal: &str) {
+        assert!(self.processes().iter().any(|(own, _)| *own == pid), "process {pid} is not this rig's");
+        Ran::of(Command::new("sh").args(["-c", &format!("kill -{signal} {pid}")]), "").ok();
+    }
+
+    pub fn hosts(&self) -> Vec<u32> {
+        self.own_processes(" host ")
+    }
+
+    pub fn relays(&self) -> Vec<u32> {
+        self.own_processes(" chrome-extension://")
+    }
+
+    fn own_processes(&self, argument: &str) -> Vec<u32> {
+        let start = format!("{}{argument}", env!("CARGO_BIN_EXE_tabwarden"));
+        self.processes().into_iter().filter(|(_, command)| command.starts_with(&start)).map(|(pid, _)| pid).collect()
+    }
+
     /// The id and command line of each process that belongs to this rig. Linux only.
     pub fn processes(&self) -> Vec<(u32, String)> {
         let home = self.home().to_string_lossy();
