@@ -5,6 +5,7 @@ pub mod link;
 pub mod operator;
 pub mod page;
 pub mod secrets;
+mod words;
 
 #[cfg(feature = "host")]
 pub mod catalog;

@@ -1,0 +1,107 @@
+//! What a control's own words say.
+
+use super::amount::amounts;
+use super::reading::{hits, plain_letters};
+use crate::page::{Role, Scene};
+use crate::words::{Glyph, Kind, glyph, kinds_of};
+
+#[derive(Clone, Debug, Default)]
+pub struct Label {
+    /// The kinds of word in those clauses that neither dismiss nor merely look.
+    pub kinds: Kind,
+    pub amount: Option<String>,
+    /// Some clause dismisses, looks or explains.
+    declines: bool,
+    /// How many letters it has. An ideograph counts as three.
+    pub length: usize,
+    /// One listed phrase is all that it says.
+    pub is_one_phrase: bool,
+    /// Its first or last word is a risky verb, as in a command.
+    pub is_command: bool,
+}
+
+const RISKY_VERBS: Kind =
+    Kind::PAY.union(Kind::SPEND).union(Kind::DESTROY).union(Kind::DELETE).union(Kind::REMOVE).union(Kind::REVOKE);
+
+impl Label {
+    /// The target's name and its visible text, or for a bare icon what its markup calls it.
+    pub fn all_of(scene: &Scene) -> Vec<Self> {
+        let (node, target) = (scene.node(), &scene.target);
+        if node.role == Role::Form {
+            return vec![Self::agreeing()];
+        }
+        let (name, text) = (Self::read(&node.name), Self::read(&target.text));
+        if name.length + text.length == 0 && name.amount.is_none() && text.amount.is_none() {
+            let named = ["title", "class", "id", "name", "data-action", "data-testid"].map(|key| target.attribute(key));
+            let markup: Vec<&str> = named.into_iter().flatten().chain([&*node.hint, &*target.description]).collect();
+            let mut icon = Self::read(&markup.join(" ").replace("trash", "delete"));
+            icon.kinds &= RISKY_VERBS | Kind::TRIVIAL | Kind::CART | Kind::FOREVER | super::reading::ACCESS;
+            icon.declines |= [&node.name, &target.text].iter().any(|sign| sign.contains(['×', '✕', '✖']));
+            return vec![Self { length: 0, ..icon }];
+        }
+        // "Delete" on a button named "Delete filter" says nothing more.
+        let text_adds = (text.length > 0 || text.amount.is_some())
+            && !node.name.to_lowercase().contains(&target.text.trim().to_lowercase());
+        match (node.name.is_empty(), text_adds) {
+            (true, _) => vec![text],
+            (false, true) => vec![name, text],
+            (false, false) => vec![name],
+        }
+    }
+
+    /// Stands for a "yes" that has no words: Enter in a form, or accepting a dialog.
+    pub fn agreeing() -> Self {
+        Self { kinds: Kind::CONFIRM, ..Self::default() }
+    }
+
+    pub fn read(text: &str) -> Self {
+        let text = plain_letters(text);
+        let hits = hits(&text);
+        let mut label = Self {
+            amount: amounts(&text).next().map(str::to_owned),
+            length: length(&text),
+            is_one_phrase: hits.iter().any(|hit| length(&text[..hit.start]) + length(&text[hit.end..]) == 0),
+            is_command: hits.iter().any(|hit| {
+                hit.kind.intersects(RISKY_VERBS | Kind::CONFIRM | Kind::CHANGE | Kind::FOREVER)
+                    && (length(&text[..hit.start]) == 0 || length(&text[hit.end..]) <= 6)
+            }),
+            ..Self::default()
+        };
+        let explains = kinds_of(&hits).contains(Kind::HELP) && label.amount.is_none();
+        // "No thanks, delete my account" and "Review and pay" each hold two commands.
+        let clauses = hits.chunk_by(|hit, next| {
+            let between = text.get(hit.end..next.start).unwrap_or_default();
+            !next.kind.contains(Kind::AND) && !between.contains([',', ';', '、', '—', '–', '(', '.', '。'])
+        });
+        for clause in clauses.map(kinds_of) {
+            if clause.intersects(Kind::DISMISS | Kind::LOOK) || explains {
+                label.declines = true;
+            } else {
+                label.kinds |= clause;
+            }
+        }
+        label
+    }
+
+    pub fn has(&self, kinds: Kind) -> bool {
+        self.kinds.intersects(kinds)
+    }
+
+    pub fn is_harmless(&self) -> bool {
+        self.declines && !self.has(RISKY_VERBS | Kind::CONFIRM | Kind::SAVE | Kind::CHANGE)
+    }
+
+    /// Sounds like the last step of something.
+    pub fn is_final(&self) -> bool {
+        self.has(Kind::CONFIRM | Kind::SPEND)
+    }
+}
+
+fn length(text: &str) -> usize {
+    let weight = |c| match glyph(c) {
+        Glyph::Lower(_) | Glyph::Upper(_) => 1,
+        Glyph::Unspaced(_) => 3,
+        _ => 0,
+    };
+    text.chars().map(weight).sum()
+}

@@ -1,0 +1,136 @@
+use base64::Engine;
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::page::{Role, States};
+
+/// The secrets in `marked` stand between `«` and `»`. A `¦` keeps scanners from taking one for real.
+#[track_caller]
+fn check(marked: &str) {
+    let marked = marked.replace('¦', "");
+    let parts: Vec<&str> = marked.split(['«', '»']).collect();
+    let expected: String = parts.iter().enumerate().map(|(at, part)| if at % 2 == 1 { MASK } else { part }).collect();
+    assert_eq!(Finder::default().mask(&parts.concat()), expected);
+}
+
+fn line(depth: u16, role: Role, name: &str) -> Node {
+    Node { depth, role, name: name.to_owned(), states: States::NEW_LINE, ..Node::default() }
+}
+
+fn hidden(finder: &Finder, mut nodes: Vec<Node>) -> Vec<String> {
+    finder.mask_outline(&mut nodes).into_iter().map(|(_, piece)| piece).collect()
+}
+
+#[test]
+fn formats_announce_themselves() {
+    check("Use «sk_¦live_51Hq8ZtB2mXcVr7Kp3W». Or «AK¦IAQ3EGRT7Y2LMN5XWD», or «gh¦p_R4tY8uB1nM6cX2zL9kJ3hGQw5Ze7N»");
+    check("«ey¦JhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1g» expired");
+    check("-----BEGIN PRI¦VATE KEY-----\n«Zm9yIHRlc3RzIG9ubHkgbm90IGEg\ncmVhbA==»\n-----END PRI¦VATE KEY-----");
+    check("redis://:«p@ss4Word»@cache.example:6379/0 https://example.com/cb?state=ok&code=«4f9Kq2Lm8Zx1Vb7Nc3»&x=1");
+    check("otpauth://totp/Acme:sam?secret=«JBSWY3DPEHPK3PXP»&issuer=Acme");
+    check("curl -H 'Authorization: Bearer «8fKq2Lm8Zx1Vb7Nc3Rt5»'");
+}
+
+#[test]
+fn numbers_need_their_check_digits() {
+    check("«4242 4242 4242 4242» 12/29, «378282246310005», «DE89 3704 0044 0532 0130 00» BIC");
+    check("4242 4242 4242 4243, order number 4242424242424242, 9400 4242 4242 4242 4242 90, 0.4242424242424242");
+}
+
+#[test]
+fn labels_point_at_values() {
+    check("Temporary password: «Tr0ub4dor&3». PIN: «4821», CVV «737», DB_PASSWORD=«sunshine»");
+    check("Your verification code for Acme is «482 913». «771204» is your login code.");
+    check("您的验证码为«582914»，5分钟内有效。Код подтверждения: «4471». 口座番号 «1234567»");
+    check("Recovery codes\nEach works once.\n1. «4821 9930»\n2. «1177 2045»\nPrint");
+    check("Seed phrase\n«legal winner thank year wave sausage worth useful legal winner thank yellow»");
+    check("Can't scan? Enter this in your app: «jbsw y3dp ehpk 3pxp» and go on");
+}
+
+#[test]
+fn documentation_and_code_stay_readable() {
+    check("password: String, token = get_token(user); api_key = os.environ[\"API_KEY\"]; secret: Option<u64>");
+    check("API key: sk_¦live_xxxxxxxxxxxxxxxx, Bearer YOUR_API_TOKEN, postgres://user:password@host/db");
+    check("Password: required. Password last changed 2026-03-01. The PIN has 4 digits. Promo code: SAVE2026");
+    check("[textbox Password = ‹masked›]@e1234 [button Show PIN]@e4821 sk-learn-tutorial-for-beginners-2026");
+}
+
+#[test]
+fn a_secret_may_span_nodes() {
+    let lines = |texts: &[&str]| texts.iter().map(|text| line(0, Role::Text, text)).collect();
+    let finder = Finder::new(["plum-Otter"]);
+    assert_eq!(hidden(&finder, lines(&["5555", "5555", "5555", "4444", "Sam"])), ["5555", "5555", "5555", "4444"]);
+    assert_eq!(hidden(&finder, lines(&["Security code", "7", "3", "9", "1", "5", "8"])).concat(), "739158");
+    assert_eq!(hidden(&finder, lines(&["plum-", "Otter"])), ["plum-", "Otter"]);
+}
+
+#[test]
+fn a_column_is_judged_by_its_header() {
+    let mut nodes = vec![line(0, Role::Table, "")];
+    for (role, texts) in [(Role::ColumnHeader, ["User", "Password"]), (Role::Cell, ["build42", "hunter22"])] {
+        nodes.push(line(1, Role::Row, ""));
+        nodes.extend(texts.into_iter().flat_map(|text| [line(2, role, ""), line(3, Role::Text, text)]));
+    }
+    assert_eq!(hidden(&Finder::default(), nodes), ["hunter22"]);
+}
+
+#[test]
+fn json_is_masked_by_key() {
+    let mut body = json!({"accessToken": "abc", "token_type": "bearer", "user": {"pin": 1234, "max_tokens": 5}});
+    Finder::default().mask_json(&mut body);
+    assert_eq!(body, json!({"accessToken": MASK, "token_type": "bearer", "user": {"pin": MASK, "max_tokens": 5}}));
+}
+
+#[test]
+fn short_known_values_spare_refs_masks_and_longer_numbers() {
+    let finder = Finder::new(["4821", "masked", "e4821", "7"]);
+    assert_eq!(finder.mask("4821 @e4821 148210 ‹masked› 7"), "‹masked› @e4821 148210 ‹masked› 7");
+}
+
+/// Text made of the pieces that the finders react to.
+fn tricky_text() -> impl Strategy<Value = String> {
+    let pieces = "password|PIN|token|code|is|IBAN|Recovery codes|Seed phrase|验证码|пароль|sk_live_|eyJ|://|@e|:AA|\
+        PRIVATE KEY-----|Bearer |4242|DE89|authenticator|CVV|‹masked›|: |=|\n| | |\"|é|７|\u{200b}";
+    let piece = prop_oneof![3 => proptest::sample::select(pieces.split('|').collect::<Vec<_>>()).prop_map(String::from),
+        1 => "[a-zA-Z0-9]{1,24}", 1 => "[0-9]{1,6}", 1 => "\\PC{1,3}"];
+    proptest::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn masking_twice_changes_nothing(text in tricky_text()) {
+        let finder = Finder::new(["4242"]);
+        let once = finder.mask(&text);
+        prop_assert_eq!(&finder.mask(&once), &once);
+    }
+
+    #[test]
+    fn reported_pieces_stood_in_their_nodes(texts in proptest::collection::vec((tricky_text(), any::<bool>()), 0..6)) {
+        let node = |(text, breaks): &(String, bool)| Node {
+            states: if *breaks { States::NEW_LINE } else { States::empty() },
+            ..line(0, Role::Text, text)
+        };
+        let mut nodes: Vec<Node> = texts.iter().map(node).collect();
+        for (index, piece) in Finder::default().mask_outline(&mut nodes) {
+            prop_assert!(texts[index].0.contains(&piece) && nodes[index].name.contains(MASK));
+        }
+    }
+
+    #[test]
+    fn a_known_value_is_found_in_each_encoding(secret in "[A-Z][!-~é]{8,20}[a-z]", lead in "[a-z:]{0,7}") {
+        let finder = Finder::new([&*secret]);
+        let message = format!("{lead}{secret}!");
+        let url = percent_encoding::utf8_percent_encode(&message, percent_encoding::NON_ALPHANUMERIC).to_string();
+        let base64 = base64::engine::general_purpose::STANDARD.encode(&message);
+        for encoded in [url, base64, hex::encode_upper(&message), json!(message).to_string(), message] {
+            prop_assert!(finder.mask(&encoded).contains(MASK), "{}", encoded);
+        }
+    }
+}
