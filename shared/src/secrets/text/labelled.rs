@@ -115,6 +115,7 @@ fn value_start(text: &str, hit: &Hit, neighbours: &[Hit]) -> Option<(usize, Link
                 && !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()) => {}
             ' ' | '\u{a0}' | '\u{3000}' | '"' | '\'' | '`' | '\\' | ')' | '）' | '「' | '“' | '«' | '【' | '、' =>
                 {}
+            _ if at == hit.end && c.is_ascii_punctuation() => return None,
             _ => return Some((at, link)),
         }
         at += c.len_utf8();
@@ -195,6 +196,6 @@ fn setup_key(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
     let is_one_case =
         !key.contains(|c: char| c.is_ascii_lowercase()) || !key.contains(|c: char| c.is_ascii_uppercase());
     let is_mixed = key.contains(|c: char| c.is_ascii_digit()) || is_random(key);
-    (is_one_case && is_mixed && !key.contains(['0', '1', '8', '9']) && !follows_reference(text, at))
-        .then(|| vec![at..end])
+    let is_base32 = is_one_case && is_mixed && !key.contains(['0', '1', '8', '9']);
+    (is_base32 && !follows_reference(text, at)).then_some(at..end).map(|span| vec![span])
 }

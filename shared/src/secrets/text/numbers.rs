@@ -47,10 +47,9 @@ fn card(text: &str, first: Span) -> Option<Span> {
         end += gap + group.len();
     }
     // A longer number in groups, such as a parcel's, may hold a card's check sum by chance. So may a fraction.
-    let is_tail =
-        lead.strip_suffix(['-', '.', ',']).is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_alphanumeric()))
-            && !(lead.ends_with(',') && !lead[..lead.len() - 1].ends_with(|c: char| c.is_ascii_digit()))
-            || first.len() == 4 && lead.strip_suffix(' ').is_some_and(ends_with_group);
+    let is_tail = lead.strip_suffix(['-', '.', ',']).is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()))
+        || lead.strip_suffix('-').is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_alphabetic()))
+        || first.len() == 4 && lead.strip_suffix(' ').is_some_and(ends_with_group);
     found.filter(|span| !is_tail && !follows_reference(text, span.start))
 }
 
