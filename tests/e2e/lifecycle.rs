@@ -99,8 +99,10 @@ fn a_relay_starts_the_host_but_not_after_a_stop_and_ends_with_either_side() {
     until("the relay ended with the host", || first.try_wait().unwrap().is_some());
 
     let mut second = relay();
-    // It sleeps only between its tries for the host.
-    until("the relay waited", || fs::read_to_string(format!("/proc/{}/wchan", second.id())).unwrap().contains("sleep"));
+    // Had it gone on to start a host, that would exist by the time both its threads sleep.
+    let threads = format!("/proc/{}/task", second.id());
+    let sleeps = |thread: &fs::DirEntry| fs::read_to_string(thread.path().join("stat")).unwrap().contains(") S ");
+    until("the relay waited", || fs::read_dir(&threads).unwrap().flatten().filter(sleeps).count() == 2);
     assert!(second.wait().unwrap().success(), "it ends when the browser closes its stdin");
     assert_eq!(rig.processes(), []);
 }

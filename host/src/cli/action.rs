@@ -12,7 +12,6 @@ use super::grammar::Grammar;
 use super::output::{Format, Printer};
 use crate::client::BlockingClient;
 use crate::doors::line::MAX_LINE_BYTES;
-use crate::lifecycle::supervise;
 use crate::paths::Paths;
 
 const SESSION_VARIABLE: &str = "TABWARDEN_SESSION";
@@ -66,7 +65,7 @@ pub fn run(paths: &Paths, spec: &'static Spec, words: &[String]) -> ExitCode {
 fn status(paths: &Paths) -> Result<Value> {
     match BlockingClient::connect_if_running(paths) {
         Ok(mut host) => host.status(),
-        Err(fault) if supervise::is_running(paths) => Err(fault),
+        Err(fault) if paths.forwarded_socket().is_some() => Err(fault),
         Err(_) => Ok(
             json!({"running": false, "extension_connected": false, "addr": format!("127.0.0.1:{}", paths.http_port())}),
         ),

@@ -12,20 +12,33 @@ use tabwarden_shared::{Result, error};
 use super::{Incoming, encode, lost, socket, start_host, unreachable};
 use crate::doors::control::Control;
 use crate::lifecycle::endpoint::{self, BlockingStream};
+use crate::lifecycle::{process, supervise};
 use crate::paths::Paths;
 
 /// A host that takes longer to say how it is has stalled.
 const STATUS_PATIENCE: Duration = Duration::from_secs(5);
+const SETTLING: Duration = Duration::from_secs(3);
 
 pub struct BlockingClient(BufReader<BlockingStream>);
 
 impl BlockingClient {
     pub fn connect(paths: &Paths) -> Result<Self> {
-        Self::connect_if_running(paths).or_else(|_| start_host(paths).and_then(|()| Self::connect_if_running(paths)))
+        Self::open(paths).or_else(|_| start_host(paths).and_then(|()| Self::open(paths)))
     }
 
-    /// Never starts the host.
+    /// Never starts the host, but waits for one that is just starting or ending.
     pub fn connect_if_running(paths: &Paths) -> Result<Self> {
+        let mut client = Self::open(paths);
+        process::wait_until(SETTLING, || {
+            client.is_ok() || !supervise::is_running(paths) || {
+                client = Self::open(paths);
+                client.is_ok()
+            }
+        });
+        client
+    }
+
+    fn open(paths: &Paths) -> Result<Self> {
         let stream = endpoint::connect_blocking(&socket(paths)).map_err(|fault| unreachable(paths, fault))?;
         Ok(Self(BufReader::with_capacity(64 * 1024, stream)))
     }

@@ -16,8 +16,6 @@ use crate::client::BlockingClient;
 use crate::paths::Paths;
 use crate::storage::create_private_dir;
 
-/// Set for the browser, and so for its relay, which tells the host.
-pub const LAUNCHED_VARIABLE: &str = "TABWARDEN_LAUNCHED";
 pub const BROWSER_VARIABLE: &str = "TABWARDEN_BROWSER";
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(30);
@@ -114,7 +112,7 @@ impl Launch {
         command.arg(profile_flag(paths)).arg(format!("--load-extension={}", paths.extension_dir().display()));
         command.args(QUIET_FLAGS).args(if self.headless { HEADLESS_FLAGS } else { &[] });
         command.args(process::is_root().then_some("--no-sandbox")).args(&self.arguments).arg("about:blank");
-        command.envs(paths.environment()).env(LAUNCHED_VARIABLE, "1");
+        command.envs(paths.environment());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(browser_log(paths))?);
         let child =
             process::detach(&mut command).spawn().with_context(|| format!("cannot run {}", program.display()))?;
@@ -135,7 +133,20 @@ pub fn default_program(system: &System) -> Option<PathBuf> {
 /// The process of the launched browser. A process id alone may have passed to another program.
 pub fn running(paths: &Paths) -> Option<u32> {
     let pid = fs::read_to_string(pid_file(paths)).ok()?.parse().ok()?;
-    process::command_line(pid)?.contains(&profile_flag(paths)).then_some(pid)
+    runs_profile(paths, pid).then_some(pid)
+}
+
+/// Whether the launched browser started this process. A mark in the environment would not do: it would pass to the
+/// operator's own browser, should the launched one open it.
+pub fn is_parent(paths: &Paths) -> bool {
+    let parent = process::parent(std::process::id());
+    // On Windows a shell stands between them.
+    let browser = if cfg!(windows) { parent.and_then(process::parent) } else { parent };
+    parent.into_iter().chain(browser).any(|pid| runs_profile(paths, pid))
+}
+
+fn runs_profile(paths: &Paths, pid: u32) -> bool {
+    process::command_line(pid).is_some_and(|line| line.contains(&format!("{} ", profile_flag(paths))))
 }
 
 /// Ends the launched browser. False if none ran.

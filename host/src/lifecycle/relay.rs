@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{process, thread};
 
 use anyhow::Result;
 use byteorder::{NativeEndian, WriteBytesExt};
@@ -40,7 +40,7 @@ impl Upstream {
 
 /// Runs until either side closes. The worker then starts another relay.
 pub fn run(paths: &Paths) -> Result<()> {
-    let upstream = Arc::new(Mutex::new(Upstream::Held(hello()?)));
+    let upstream = Arc::new(Mutex::new(Upstream::Held(hello(paths)?)));
     thread::spawn({
         let upstream = upstream.clone();
         move || {
@@ -61,8 +61,8 @@ pub fn run(paths: &Paths) -> Result<()> {
     Ok(())
 }
 
-fn hello() -> Result<Vec<u8>> {
-    let body = serde_json::to_vec(&RelayHello { launched: env::var_os(launch::LAUNCHED_VARIABLE).is_some() })?;
+fn hello(paths: &Paths) -> Result<Vec<u8>> {
+    let body = serde_json::to_vec(&RelayHello { launched: launch::is_parent(paths) })?;
     let mut frame = Vec::new();
     frame.write_u32::<NativeEndian>(body.len().try_into()?)?;
     frame.extend(body);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{endpoint, launch, process};
+use super::{endpoint, process};
 use crate::doors::control::Control;
 use crate::paths::Paths;
 
@@ -56,7 +56,7 @@ pub fn start(paths: &Paths) -> Result<()> {
     paths.create()?;
     let mut command = Command::new(process::own_program()?);
     command.arg(HOST_COMMAND).current_dir(paths.state_dir());
-    command.envs(paths.environment()).env_remove(launch::LAUNCHED_VARIABLE);
+    command.envs(paths.environment());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut host = process::detach(&mut command).spawn().context("cannot start the host")?;
 
