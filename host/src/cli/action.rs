@@ -63,13 +63,11 @@ pub fn run(paths: &Paths, spec: &'static Spec, words: &[String]) -> ExitCode {
 
 /// Asking how the host is must not start it.
 fn status(paths: &Paths) -> Result<Value> {
-    match BlockingClient::connect_if_running(paths) {
-        Ok(mut host) => host.status(),
-        Err(fault) if paths.forwarded_socket().is_some() => Err(fault),
-        Err(_) => Ok(
-            json!({"running": false, "extension_connected": false, "addr": format!("127.0.0.1:{}", paths.http_port())}),
-        ),
-    }
+    let Some(mut host) = BlockingClient::find(paths)? else {
+        let addr = format!("127.0.0.1:{}", paths.http_port());
+        return Ok(json!({"running": false, "extension_connected": false, "addr": addr}));
+    };
+    host.status()
 }
 
 /// A program that asked for JSON gets JSON, even when the rest of its words make no sense.

@@ -26,16 +26,21 @@ impl BlockingClient {
         Self::open(paths).or_else(|_| start_host(paths).and_then(|()| Self::open(paths)))
     }
 
-    /// Never starts the host, but waits for one that is just starting or ending.
+    /// Never starts the host.
     pub fn connect_if_running(paths: &Paths) -> Result<Self> {
-        let mut client = Self::open(paths);
-        process::wait_until(SETTLING, || {
-            client.is_ok() || !supervise::is_running(paths) || {
-                client = Self::open(paths);
-                client.is_ok()
-            }
-        });
-        client
+        Self::find(paths)?
+            .ok_or_else(|| error!(HostUnavailable, "the host is not running").suggest("Run `tabwarden start`."))
+    }
+
+    /// `None` if there is no host, which this never starts. It waits for one that is just starting or ending.
+    pub fn find(paths: &Paths) -> Result<Option<Self>> {
+        let mut client = None;
+        let settled = paths.forwarded_socket().is_none()
+            && process::wait_until(SETTLING, || {
+                client = Self::open(paths).ok();
+                client.is_some() || !supervise::is_running(paths)
+            });
+        if settled { Ok(client) } else { Self::open(paths).map(Some) }
     }
 
     fn open(paths: &Paths) -> Result<Self> {

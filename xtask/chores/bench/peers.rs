@@ -28,7 +28,8 @@ struct AgentBrowser {
 
 pub fn agent_browser(home: &Path) -> Result<Box<dyn Tool>> {
     let found = on_path("agent-browser").context("it is not on PATH")?.canonicalize()?;
-    // npm may put a Node script on PATH, whose start-up is not the tool's own cost.
+    // npm may put a Node script on PATH, whose start-up is not the tool's own cost. Its first run readies the binary.
+    output(in_home(&found, home).arg("--version").env("AGENT_BROWSER_NO_VERSION_CHECK", "1"))?;
     let os = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
     let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     let native = found.with_file_name(format!("agent-browser-{os}-{arch}"));
