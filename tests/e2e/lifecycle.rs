@@ -45,10 +45,11 @@ fn a_door_replaces_a_dead_host_and_its_stale_socket() {
 }
 
 #[test]
-fn restart_replaces_a_host_that_lost_its_socket() {
+fn restart_replaces_a_stalled_host_that_lost_its_socket() {
     let rig = Rig::idle(Setup::default());
     rig.cli(&["start"]).ok();
     let before = rig.hosts();
+    rig.signal(before[0], "STOP");
     fs::remove_file(rig.paths.socket()).unwrap();
     rig.cli(&["restart"]).ok();
     assert_eq!(json!(rig.hosts()), json!([rig.status()["pid"]]));

@@ -90,6 +90,8 @@ pub fn stop(paths: &Paths) -> Result<bool> {
         Some(pid) if is_running(paths) => process::end(pid, Duration::from_secs(1)),
         _ => {}
     }
-    ensure!(ended || !is_running(paths), "the host does not end: it still holds {}", lock_file(paths).display());
+    // A killed process keeps its lock until its last thread is gone.
+    let ended = ended || process::wait_until(PATIENCE, || !is_running(paths));
+    ensure!(ended, "the host does not end: it still holds {}", lock_file(paths).display());
     Ok(true)
 }
