@@ -1,5 +1,6 @@
 //! What the host and the extension agree on, and all logic that needs neither I/O nor a browser.
 
+pub mod engine;
 pub mod error;
 pub mod link;
 pub mod operator;

@@ -34,6 +34,12 @@ bitflags::bitflags! {
         const CHOSEN = 1 << 19;
         /// Drawn over the page (`position: fixed`), as home-made dialogs are.
         const FLOATING = 1 << 20;
+        /// A space parts it from the node before.
+        const SPACED = 1 << 21;
+        /// Its line was started by a line break, not by a new block.
+        const SAME_BLOCK = 1 << 22;
+        /// Visible but out of reach: inert, or behind a modal dialog.
+        const INERT = 1 << 23;
     }
 }
 
@@ -45,7 +51,7 @@ pub struct Node {
     pub states: States,
     /// The element's number in its document, which the host replaces with its ref; 0 for none.
     pub id: u32,
-    /// The accessible name. For [`Role::Text`], one run of text, with a space at an end where the page has one.
+    /// The accessible name. For [`Role::Text`], one run of text.
     /// Headings, cells and the like hold their words as children instead.
     pub name: String,
     /// A field's content; [`MASK`] for a sensitive field that is not empty.
@@ -68,4 +74,88 @@ pub struct Node {
 pub fn subtree_end(nodes: &[Node], index: usize) -> usize {
     let depth = nodes[index].depth;
     nodes[index + 1..].iter().position(|node| node.depth <= depth).map_or(nodes.len(), |offset| index + 1 + offset)
+}
+
+impl Node {
+    pub fn has(&self, states: States) -> bool {
+        self.states.intersects(states)
+    }
+}
+
+/// The words of some nodes, as one line.
+pub fn words_of(nodes: &[Node]) -> String {
+    let mut words = String::new();
+    for node in nodes {
+        if node.has(States::NEW_LINE | States::SPACED) && !words.is_empty() && !words.ends_with(' ') {
+            words.push(' ');
+        }
+        words.push_str(&node.name);
+        if !node.value.is_empty() {
+            words.push(' ');
+            words.push_str(&node.value);
+        }
+    }
+    words.truncate(words.trim_end().len());
+    words
+}
+
+// Page text is cleared of control characters, and JSON writes these two in two bytes each.
+const FIELD_END: char = '\u{8}';
+const NODE_END: char = '\u{c}';
+
+/// One string crosses the ports to the host far quicker than thousands of objects.
+pub fn pack(nodes: &[Node]) -> String {
+    let mut packed = String::with_capacity(nodes.len() * 32);
+    for node in nodes {
+        let shape = u32::from(node.depth) << 16 | u32::from(node.level) << 12 | node.field.map_or(0, |kind| kind as u32) << 8;
+        for mut number in [shape | node.role as u32, node.states.bits(), node.id, node.says, node.row] {
+            while number != 0 {
+                packed.push(char::from(b'0' + (number & 31) as u8));
+                number >>= 5;
+            }
+            packed.push(' ');
+        }
+        for text in [&node.name, &node.value, &node.hint, &node.url] {
+            packed.push_str(text);
+            packed.push(FIELD_END);
+        }
+        packed.truncate(packed.trim_end_matches(FIELD_END).len());
+        packed.push(NODE_END);
+    }
+    packed
+}
+
+/// `None` if it is not what [`pack`] writes, or no tree.
+pub fn unpack(packed: &str) -> Option<Vec<Node>> {
+    let mut deepest_next = 0;
+    let node = |record: &str| {
+        let mut fields = record.splitn(6, ' ');
+        let mut number = || {
+            let digit = |byte: u8| byte.checked_sub(b'0').filter(|digit| *digit < 32).map(u32::from);
+            fields.next()?.bytes().rev().try_fold(0u32, |number, byte| Some(number << 5 | digit(byte)?))
+        };
+        let (shape, states, id, says, row) = (number()?, number()?, number()?, number()?, number()?);
+        let depth = (shape >> 16) as u16;
+        if depth > deepest_next || depth > super::MAX_DEPTH {
+            return None;
+        }
+        deepest_next = depth + 1;
+        let mut texts = fields.next()?.split(FIELD_END);
+        let mut text = || texts.next().unwrap_or_default().to_owned();
+        Some(Node {
+            depth,
+            role: Role::from_repr(shape as u8)?,
+            states: States::from_bits_truncate(states),
+            level: (shape >> 12 & 15) as u8,
+            field: FieldKind::from_repr((shape >> 8 & 15) as u8),
+            id,
+            says,
+            row,
+            name: text(),
+            value: text(),
+            hint: text(),
+            url: text(),
+        })
+    };
+    packed.split_terminator(NODE_END).map(node).collect()
 }

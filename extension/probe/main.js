@@ -1,0 +1,59 @@
+// Answers the worker's calls. The engine runs here if the page's CSP lets WASM compile, and in the worker if not.
+
+/** @type {Record<string, (args: any) => unknown>} */
+const PRIMITIVES = {
+  attributeValues, bounds, capture, choose, claim, details, expectKeys, expectPointer, fileCount, focusOn, frameWindow, greet,
+  greeting, hitTest, holds, insertSecret, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
+  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts,
+};
+
+/** @typedef {{initSync(source: {module: Uint8Array}): void, run(probe: Function, request: unknown): Promise<object>}} Engine */
+/** @type {(() => Engine | null) | undefined} */
+let startEngine;
+/** @type {Engine | null | undefined} */
+let engine;
+
+/** @param {string} name @param {unknown} args @returns {Promise<{value?: unknown, fault?: string}>} */
+async function callPrimitive(name, args) {
+  try {
+    return { value: (await PRIMITIVES[name](args)) ?? null };
+  } catch (fault) {
+    return { fault: fault instanceof Fault ? fault.message : `${name}: ${fault}` };
+  }
+}
+
+/** @param {{name: string, args: any}} call @returns {Promise<{value?: any, fault?: string}>} */
+async function answer({ name, args }) {
+  if (name === "engine") {
+    // A failed try is reported to the site as a CSP violation, so there is only one.
+    if (engine === undefined) engine = startEngine?.() ?? null;
+    return engine ? engine.run(callPrimitive, args) : { fault: "no_engine" };
+  }
+  /** @type {{value?: any}} */
+  const reply = await callPrimitive(name, args);
+  if (name === "capture" && reply.value) reply.value.words = new Uint8Array(reply.value.words.buffer).toBase64();
+  return reply;
+}
+
+/** @type {any} */ (globalThis).tabwardenProbe = {
+  /** @param {Engine} bindings @param {string} base64 */
+  adopt(bindings, base64) {
+    startEngine = () => {
+      try {
+        bindings.initSync({ module: Uint8Array.fromBase64(base64) });
+        return bindings;
+      } catch {
+        return null;
+      }
+    };
+  },
+  connect() {
+    const port = chrome.runtime.connect({ name: "probe" });
+    let open = true;
+    port.onDisconnect.addListener(() => (open = !!void chrome.runtime.lastError));
+    port.onMessage.addListener(async (call) => {
+      const reply = await answer(call).catch((fault) => ({ fault: `${fault}` }));
+      if (open) port.postMessage({ number: call.number, ...reply });
+    });
+  },
+};

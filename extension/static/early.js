@@ -1,0 +1,75 @@
+// Runs in the page's own world before its scripts, in session tabs only. It notes what a content script cannot
+// learn later: which elements have listeners, and which fields were once password fields.
+(() => {
+  /** @type {Map<string, string>} */
+  const FACT_OF_EVENT = new Map([
+    ...["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "drop"].map(
+      (type) => /** @type {[string, string]} */ ([type, ":listens"]),
+    ),
+    ["wheel", ":wheel"],
+    ["mousewheel", ":wheel"],
+  ]);
+  const { apply } = Reflect;
+  const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
+  const Tell = CustomEvent;
+  /** @type {WeakMap<Element, string>} */
+  const noted = new WeakMap();
+  /** @type {Set<[WeakRef<Element>, string]>} */
+  const untold = new Set();
+  const collected = new FinalizationRegistry((/** @type {[WeakRef<Element>, string]} */ entry) => untold.delete(entry));
+
+  /** @param {unknown} target @param {string | undefined} fact */
+  function note(target, fact) {
+    if (!fact || !(target instanceof Element)) return;
+    const facts = noted.get(target) ?? "";
+    if (facts.includes(fact)) return;
+    noted.set(target, facts + fact);
+    /** @type {[WeakRef<Element>, string]} */
+    const entry = [new WeakRef(target), fact];
+    untold.add(entry);
+    collected.register(target, entry);
+  }
+
+  /**
+   * @template {Function} F
+   * @param {F} original
+   * @param {(self: unknown, args: any[], result: any) => void} after
+   * @returns {F}
+   */
+  const followed = (original, after) =>
+    new Proxy(original, {
+      apply(target, self, args) {
+        const result = apply(target, self, args);
+        after(self, args, result);
+        return result;
+      },
+    });
+
+  EventTarget.prototype.addEventListener = followed(listen, (self, [type]) => note(self, FACT_OF_EVENT.get(type)));
+  for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
+    for (const name of ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown"]) {
+      const { set } = Object.getOwnPropertyDescriptor(prototype, name) ?? {};
+      if (!set) continue;
+      Object.defineProperty(prototype, name, { set: followed(set, (self, [to]) => to && note(self, ":listens")) });
+    }
+  }
+
+  const retyped = new MutationObserver((records) => {
+    for (const { target, oldValue } of records) if (oldValue?.toLowerCase() === "password") note(target, ":concealed");
+  });
+  const TYPE_CHANGES = { subtree: true, attributeFilter: ["type"], attributeOldValue: true };
+  retyped.observe(document, TYPE_CHANGES);
+  Element.prototype.attachShadow = followed(Element.prototype.attachShadow, (_self, _args, root) =>
+    retyped.observe(root, TYPE_CHANGES),
+  );
+
+  // The probe cancels each event that it hears; the rest lie in shadow roots that it has yet to find.
+  const tell = () => {
+    for (const entry of untold) {
+      const element = entry[0].deref();
+      const event = element?.isConnected && new Tell("tabwarden-tell", { detail: entry[1], cancelable: true });
+      if (event && !apply(dispatch, element, [event])) untold.delete(entry);
+    }
+  };
+  apply(listen, window, ["tabwarden-ask", tell]);
+})();
