@@ -315,6 +315,7 @@ function whereabouts() {
     url: location.href,
     title: document.title.toWellFormed(),
     top: window === top,
+    magnified: (visualViewport?.scale ?? 1) !== 1,
     window: [scrollX, scrollY, innerWidth, innerHeight],
     extent: [scrollWidth, scrollHeight],
     right_to_left: !!document.body && getComputedStyle(document.body).direction === "rtl",

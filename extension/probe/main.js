@@ -3,8 +3,8 @@
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
   attributeValues, bounds, capture, choose, claim, details, expectKeys, expectPointer, fileCount, focusOn, frameWindow, greet,
-  greeting, hitTest, holds, insertSecret, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
-  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts,
+  greeting, hitTest, holds, insertSecret, isHovered, arrival, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
+  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict,
 };
 
 /** @typedef {{initSync(source: {module: Uint8Array}): void, run(probe: Function, request: unknown): Promise<object>}} Engine */
@@ -35,6 +35,11 @@ async function answer({ name, args }) {
   return reply;
 }
 
+function arrival() {
+  const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return { title: document.title.toWellFormed(), status: entry?.responseStatus ?? 0 };
+}
+
 /** @type {any} */ (globalThis).tabwardenProbe = {
   /** @param {Engine} bindings @param {string} base64 */
   adopt(bindings, base64) {
@@ -48,6 +53,7 @@ async function answer({ name, args }) {
     };
   },
   connect() {
+    listenForInput();
     const port = chrome.runtime.connect({ name: "probe" });
     let open = true;
     port.onDisconnect.addListener(() => (open = !!void chrome.runtime.lastError));

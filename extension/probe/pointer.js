@@ -9,13 +9,25 @@ function locate(locator) {
   else if ("id" in locator) found = byId(locator.id);
   else if ("point" in locator) found = elementAt(...locator.point);
   else if ("link" in locator) {
-    found = allRoots().flatMap((root) => [...root.querySelectorAll("a[href]")]).find((link) => addressOf(link).split("#")[0] === locator.link);
+    found = linkTo(new URL(locator.link));
   } else {
     const all = matchesOf(locator.css);
     found = all.find((element) => element.checkVisibility(VISIBLE)) ?? all[0];
   }
   if (!found) throw new Fault("not_found");
   return found;
+}
+
+/** The link that comes closest to an address; parameters added to it do not hide it. @param {URL} wanted */
+function linkTo(wanted) {
+  const links = allRoots().flatMap((root) => [.../** @type {NodeListOf<HTMLAnchorElement>} */ (root.querySelectorAll("a[href]"))]);
+  return links
+    .filter(({ pathname, origin, search }) => {
+      if (pathname !== wanted.pathname || origin !== wanted.origin) return false;
+      if (pathname === location.pathname && search === location.search) return false;
+      return [...new URLSearchParams(search)].every(([name, value]) => wanted.searchParams.has(name, value));
+    })
+    .sort((one, other) => other.search.length - one.search.length)[0];
 }
 
 /** @param {DOMRect} box */

@@ -69,7 +69,7 @@ let veils = [];
 
 /**
  * Takes the secrets out of what is drawn, by an animation, which the page's observers do not see.
- * @param {Hidden} hidden @returns {boolean} whether that surely worked
+ * @param {Hidden} hidden @returns {{hidden: boolean, missing: number[]}}
  */
 function veil({ texts, ids }) {
   const { ranges, missing } = rangesOf(texts);
@@ -79,7 +79,7 @@ function veil({ texts, ids }) {
     element ? [element, ...[...element.children, ...(shadowOf(element)?.children ?? [])].flatMap(withContent)] : [];
   const elements = [...holders, ...ids.map(byId)].flatMap(withContent);
   veils.push(...elements.map((element) => element.animate({ visibility: ["hidden", "hidden"] }, { fill: "both" })));
-  return !missing.length && elements.every((element) => getComputedStyle(element).visibility === "hidden");
+  return { hidden: elements.every((element) => getComputedStyle(element).visibility === "hidden"), missing };
 }
 
 function unveil() {
@@ -93,12 +93,12 @@ function selectedText({ texts, ids }) {
   const elements = ids.flatMap((id) => elementOfId.get(id)?.deref() ?? []);
   if (lineage(focused()).some((outer) => elements.includes(outer))) return null;
   const selection = getSelection();
-  const { ranges, missing } = rangesOf(texts);
+  const { ranges } = rangesOf(texts);
   const text = `${selection}`.toWellFormed();
   if (!selection?.rangeCount || focused()?.matches("input, textarea")) return text;
   const chosen = selection.getRangeAt(0);
   const nodes = [...elements, ...ranges.map((range) => range.commonAncestorContainer)];
   // Ranges in different trees cannot be compared.
   const touches = nodes.some((node) => node.getRootNode() !== document || chosen.intersectsNode(node));
-  return touches || missing.length ? null : text;
+  return touches ? null : text;
 }

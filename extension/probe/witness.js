@@ -19,9 +19,14 @@ function witness(event) {
   }
 }
 
+function listenForInput() {
+  for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, witness, true);
+}
+
 /** @param {() => boolean} reaches @param {[number, number]} [point] */
 function expect(reaches, point) {
-  for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, witness, true);
+  // `document.open` removes all listeners.
+  listenForInput();
   expected = { reaches, point, verdict: "none", until: performance.now() + 5000 };
 }
 
@@ -48,4 +53,9 @@ function verdict() {
   const outcome = expected?.verdict ?? "none";
   expected = null;
   return outcome;
+}
+
+/** Whether the browser has the pointer on the element. @param {{id: number}} args */
+function isHovered({ id }) {
+  return lineage(byId(id)).some((outer) => outer.matches(":hover"));
 }

@@ -15,6 +15,7 @@ const EVENTS = {
   debugger_event: chrome.debugger.onEvent,
   debugger_detached: chrome.debugger.onDetach,
   tab_opened: chrome.webNavigation.onCreatedNavigationTarget,
+  tab_updated: chrome.tabs.onUpdated,
   tab_removed: chrome.tabs.onRemoved,
   tab_replaced: chrome.tabs.onReplaced,
   window_removed: chrome.windows.onRemoved,

@@ -11,7 +11,13 @@ mod words;
 #[cfg(feature = "host")]
 pub mod catalog;
 #[cfg(feature = "host")]
+pub mod keys;
+#[cfg(feature = "host")]
 pub mod risk;
+#[cfg(feature = "host")]
+pub mod selector;
+#[cfg(feature = "host")]
+pub mod view;
 #[cfg(feature = "host")]
 pub mod wire;
 

@@ -28,3 +28,58 @@ pub struct WorkerHello {
     pub version: String,
     pub user_agent: String,
 }
+
+/// The DevTools events that the worker passes on. The rest, cookies among them, never leave the browser.
+pub const DEBUGGER_EVENTS: [&str; 23] = [
+    "Input.dragIntercepted",
+    "Inspector.targetCrashed",
+    "Inspector.targetReloadedAfterCrash",
+    "Log.entryAdded",
+    "Network.loadingFailed",
+    "Network.loadingFinished",
+    "Network.requestWillBeSent",
+    "Network.responseReceived",
+    "Page.domContentEventFired",
+    "Page.downloadWillBegin",
+    "Page.fileChooserOpened",
+    "Page.frameNavigated",
+    "Page.frameRequestedNavigation",
+    "Page.frameStartedLoading",
+    "Page.frameStoppedLoading",
+    "Page.javascriptDialogClosed",
+    "Page.javascriptDialogOpening",
+    "Page.navigatedWithinDocument",
+    "Page.windowOpen",
+    "Runtime.consoleAPICalled",
+    "Runtime.exceptionThrown",
+    "Target.attachedToTarget",
+    "Target.detachedFromTarget",
+];
+
+/// What the host asks of the worker. Each travels beside an `id` and an `args`, and is answered with that `id` and a
+/// `value` or `fault`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    /// Calls a function of the `chrome` API, such as `tabs.create`.
+    Chrome(String),
+    /// Calls the engine or a primitive of the probe. The answer also has the `document` and its `origin`.
+    Page(PageCall),
+    /// The hosts that have cookies, without the cookies.
+    CookieHosts,
+    /// Sends a message to one of the operator's pages, by its port's number.
+    Operator(u32),
+    /// One piece of a message that is too large for a frame; true on the last.
+    Piece(bool),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PageCall {
+    pub tab: i32,
+    pub frame: i32,
+    /// Fails with `gone` if the frame shows another document by now.
+    pub document: Option<String>,
+    /// The frame has just got a new document, so any port to it is out of date.
+    pub fresh: bool,
+    pub name: String,
+}

@@ -1,1 +1,46 @@
-//! The worker of the extension.
+//! The service worker: carries out the host's orders in the browser and passes on what happens. It decides nothing.
+
+mod chrome;
+mod host;
+mod operator;
+mod page;
+
+use js_sys::{Array, Function};
+use tabwarden_shared::link::DEBUGGER_EVENTS;
+use wasm_bindgen::prelude::*;
+
+use chrome::{get, object};
+
+/// `engine` is the engine's `run`, for pages whose CSP keeps it out.
+#[wasm_bindgen]
+pub fn start(engine: Function) {
+    page::set_engine(engine);
+    // Wakes a worker that was stopped while it had no host.
+    chrome::start("alarms.create", &["reconnect".into(), object(&[("periodInMinutes", 0.5.into())])]).ok();
+    host::connect();
+}
+
+/// One of the events that the bootstrap listens for.
+#[wasm_bindgen]
+pub fn heard(name: &str, args: Array) {
+    let is_news = match name {
+        "alarm" | "startup" => return host::connect(),
+        "port" if get(&args.get(0), "name") == "probe" => return page::adopt(&args.get(0)),
+        "port" => return operator::adopt(&args.get(0)),
+        "debugger_event" => args.get(1).as_string().is_some_and(|method| DEBUGGER_EVENTS.contains(&&*method)),
+        "tab_updated" => {
+            // The tab itself may be the operator's, whose address is none of the host's business.
+            let group = get(&args.get(1), "groupId");
+            return if group.is_undefined() {} else { host::tell("tab_regrouped", &Array::of2(&args.get(0), &group)) };
+        }
+        "tab_opened" => page::is_driven(&get(&args.get(0), "sourceTabId")),
+        "tab_removed" => {
+            page::forget(&args.get(0));
+            true
+        }
+        _ => true,
+    };
+    if is_news {
+        host::tell(name, &args);
+    }
+}

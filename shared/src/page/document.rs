@@ -25,6 +25,8 @@ pub struct Head {
     pub url: String,
     pub title: String,
     pub top: bool,
+    /// Pinched open, so that the window no longer shows what its rectangles say.
+    pub magnified: bool,
     /// Scroll offsets, width and height.
     pub window: [f64; 4],
     pub extent: [f64; 2],

@@ -1,0 +1,142 @@
+//! The browsers and their tabs. Reading is open to the whole host; whatever changes a page takes the gate's `Permit`.
+
+mod capture;
+mod events;
+mod frames;
+mod input;
+mod link;
+mod navigation;
+mod page;
+mod records;
+mod refs;
+mod tab;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tabwarden_shared::link::{Order, RelayHello, WorkerHello};
+use tabwarden_shared::operator::ToPage;
+use tabwarden_shared::{Error, Result, error, fail};
+use tokio::sync::watch;
+
+pub use capture::Clip;
+pub use frames::{Frame, FrameWindow};
+pub use input::{Edit, Pointer};
+pub use link::{Incoming, Link, read_frame};
+pub use navigation::{Arrival, Entry};
+pub use page::Query;
+pub use refs::Said;
+pub use tab::{Dialog, News, Tab, TabState};
+
+/// How long a call waits for a worker that is restarting.
+pub const RECONNECT: Duration = Duration::from_secs(2);
+const API_PATIENCE: Duration = Duration::from_secs(15);
+
+/// One run of one browser profile. It outlasts its relay and its worker.
+pub struct Browser {
+    pub name: String,
+    pub hello: WorkerHello,
+    /// It runs on the profile of `tabwarden launch`.
+    pub launched: bool,
+    link: watch::Sender<Option<Arc<Link>>>,
+    tabs: Mutex<HashMap<i64, Arc<Tab>>>,
+}
+
+impl Browser {
+    pub fn new(relay: RelayHello, hello: WorkerHello) -> Self {
+        let short: String = hello.profile.chars().filter(char::is_ascii_alphanumeric).take(6).collect();
+        let name = format!("{}-{short}", if relay.launched { "launched" } else { "profile" });
+        Self { name, hello, launched: relay.launched, link: watch::Sender::new(None), tabs: Mutex::default() }
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.hello.user_agent.contains("HeadlessChrome")
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.link.borrow().is_some()
+    }
+
+    pub fn connect(&self, link: Arc<Link>) {
+        // A worker without a host lets go of every tab.
+        self.tabs().iter().for_each(|tab| tab.mark_detached());
+        if let Some(old) = self.link.send_replace(Some(link)) {
+            old.close();
+        }
+    }
+
+    pub fn disconnect(&self, link: &Arc<Link>) {
+        link.close();
+        self.link.send_if_modified(|current| current.take_if(|current| Arc::ptr_eq(current, link)).is_some());
+    }
+
+    /// Resolves once the present connection has ended.
+    pub async fn disconnected(&self) {
+        self.link.subscribe().changed().await.ok();
+    }
+
+    pub fn tabs(&self) -> Vec<Arc<Tab>> {
+        self.tabs.lock().values().cloned().collect()
+    }
+
+    pub fn tab(&self, id: i64) -> Option<Arc<Tab>> {
+        self.tabs.lock().get(&id).cloned()
+    }
+
+    /// Waits a moment for a connection that is on its way back.
+    pub async fn reachable(&self) -> Result<()> {
+        let mut link = self.link.subscribe();
+        if tokio::time::timeout(RECONNECT, link.wait_for(Option::is_some)).await.is_err() {
+            fail!(BrowserNotConnected, "the browser {} is not connected", self.name);
+        }
+        Ok(())
+    }
+
+    /// Sends now; the answer may be awaited later, or never.
+    fn order<T: Serialize>(&self, order: &Order, args: &T) -> impl Future<Output = Result<Incoming>> + use<T> {
+        let answered = self.link.borrow().as_ref().map(|link| link.send(order, args));
+        async move { answered.ok_or_else(lost)?.await.map_err(|_| lost()) }
+    }
+
+    /// Calls a function of the `chrome` API that reaches no page.
+    pub fn api<T: DeserializeOwned>(&self, path: &'static str, args: Value) -> impl Future<Output = Result<T>> + use<T> {
+        debug_assert!(!path.starts_with("debugger.send") && !path.starts_with("scripting."));
+        let answer = self.order(&Order::Chrome(path.to_owned()), &args);
+        async move {
+            let late = |_| error!(BrowserError, "the browser did not answer {path} in {} s", API_PATIENCE.as_secs());
+            let answer = tokio::time::timeout(API_PATIENCE, answer).await.map_err(late)??;
+            answer.fault.as_ref().map_or_else(|| answer.parse(), |fault| Err(error!(BrowserError, "{path}: {fault}")))
+        }
+    }
+
+    /// Like [`Self::api`], where the outcome does not matter.
+    pub fn tell(&self, path: &'static str, args: Value) {
+        drop(self.api::<Value>(path, args));
+    }
+
+    /// What the extension keeps for this profile under a key.
+    pub async fn stored(&self, key: &str) -> Result<Value> {
+        Ok(self.api::<Value>("storage.local.get", json!([key])).await?[key].take())
+    }
+
+    pub fn store(&self, key: &str, value: Value) {
+        self.tell("storage.local.set", json!([{key: value}]));
+    }
+
+    pub async fn cookie_hosts(&self) -> Result<Vec<String>> {
+        self.order(&Order::CookieHosts, &()).await?.parse()
+    }
+
+    pub fn show_operator(&self, port: u32, message: &ToPage) {
+        drop(self.order(&Order::Operator(port), message));
+    }
+}
+
+fn lost() -> Error {
+    error!(OutcomeUnknown, "the connection to the browser was lost during the action")
+}

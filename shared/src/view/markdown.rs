@@ -1,0 +1,162 @@
+//! An outline as Markdown. It starts from the outline, not the HTML, so that it leaves out what a person cannot see.
+
+use super::filter::retain;
+use super::lines::{children, roots};
+use super::writer::{Line, escaped};
+use crate::page::{Node, Role, States, subtree_end};
+
+/// The main landmark, or the only article, or else the page without its navigation and margins.
+pub fn main_content(nodes: Vec<Node>) -> Vec<Node> {
+    let only = |role| {
+        let mut found = (0..nodes.len()).filter(|index| nodes[*index].role == role);
+        found.next().filter(|_| found.next().is_none())
+    };
+    let length = |range: std::ops::Range<usize>| nodes[range].iter().map(|node| node.name.len()).sum::<usize>();
+    let is_most = |article: &usize| 2 * length(*article..subtree_end(&nodes, *article)) > length(0..nodes.len());
+    let main = only(Role::Main).or(only(Role::Article).filter(is_most)).map_or(0..nodes.len(), |main| main..subtree_end(&nodes, main));
+    let mut margin_end = 0;
+    let keep = (0..nodes.len()).map(|index| {
+        if matches!(nodes[index].role, Role::Navigation | Role::Banner | Role::ContentInfo | Role::Complementary | Role::Search) {
+            margin_end = margin_end.max(subtree_end(&nodes, index));
+        }
+        main.contains(&index) && index >= margin_end
+    });
+    let keep: Vec<bool> = keep.collect();
+    if keep.contains(&true) { retain(nodes, &keep) } else { nodes }
+}
+
+/// Joins text that emphasis has split, as a plain outline has it.
+pub fn without_styles(nodes: &[Node]) -> Vec<Node> {
+    let is_style = |node: &Node| matches!(node.role, Role::Strong | Role::Emphasis | Role::Code) && !node.has(States::CHOSEN);
+    let keep: Vec<bool> = nodes.iter().map(|node| !is_style(node)).collect();
+    let mut joined: Vec<Node> = Vec::new();
+    for node in retain(nodes.to_vec(), &keep) {
+        match joined.last_mut() {
+            Some(last) if (last.role, node.role) == (Role::Text, Role::Text) && last.depth == node.depth && !node.has(States::NEW_LINE) => {
+                last.name.push_str(if node.has(States::SPACED) { " " } else { "" });
+                last.name.push_str(&node.name);
+            }
+            _ => joined.push(node),
+        }
+    }
+    joined
+}
+
+pub fn markdown(nodes: &[Node]) -> Vec<Line> {
+    let blocks = blocks(nodes, roots(nodes));
+    let mut lines = Vec::new();
+    for (node, block) in blocks {
+        if !lines.is_empty() {
+            lines.push(Line { text: String::new(), node });
+        }
+        lines.extend(block.split('\n').map(|text| Line { text: text.to_owned(), node }));
+    }
+    lines
+}
+
+/// Each block with its first node.
+fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, String)> {
+    let mut done: Vec<(usize, String)> = Vec::new();
+    let mut is_open = false;
+    for index in indices {
+        let node = &nodes[index];
+        let inner = || blocks(nodes, children(nodes, index));
+        let is_phrase = node.role.is_control() && subtree_end(nodes, index) == index + 1
+            || matches!(node.role, Role::Text | Role::Strong | Role::Emphasis | Role::Code | Role::Deletion | Role::Image | Role::Combobox)
+            || node.role == Role::Generic && !node.name.is_empty();
+        let block = match node.role {
+            _ if is_phrase => {
+                let text = phrase(nodes, index);
+                match done.last_mut() {
+                    _ if text.is_empty() => continue,
+                    Some((_, open)) if is_open && (!node.has(States::NEW_LINE) || node.has(States::SAME_BLOCK)) => {
+                        open.push_str(if node.has(States::NEW_LINE) { "\n" } else if node.has(States::SPACED) { " " } else { "" });
+                        open.push_str(&text);
+                    }
+                    _ => done.push((index, text)),
+                }
+                is_open = true;
+                continue;
+            }
+            Role::Heading => format!("{} {}", "#".repeat(node.level.into()), phrases(nodes, index)),
+            Role::Separator => "---".to_owned(),
+            Role::Pre => code_block(&node.hint, &nodes[index + 1..subtree_end(nodes, index)]),
+            Role::Blockquote => format!("> {}", joined(inner(), "\n\n").replace('\n', "\n> ")),
+            Role::List => list(nodes, index),
+            role if role.is_table() && !nodes[index + 1..subtree_end(nodes, index)].iter().any(|inner| inner.role.is_table()) => table(nodes, index),
+            _ => {
+                done.extend((node.role.is_control() && !node.name.is_empty()).then(|| (index, escaped(&node.name))));
+                done.extend(inner());
+                String::new()
+            }
+        };
+        done.extend((!block.is_empty()).then_some((index, block)));
+        is_open = false;
+    }
+    done
+}
+
+fn joined(blocks: Vec<(usize, String)>, between: &str) -> String {
+    blocks.into_iter().map(|block| block.1).collect::<Vec<_>>().join(between)
+}
+
+fn phrases(nodes: &[Node], parent: usize) -> String {
+    let mut text = String::new();
+    for child in children(nodes, parent) {
+        if nodes[child].has(States::NEW_LINE | States::SPACED) && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&phrase(nodes, child));
+    }
+    text
+}
+
+fn phrase(nodes: &[Node], index: usize) -> String {
+    let node = &nodes[index];
+    let name = escaped(&node.name);
+    let between = |mark: &str| format!("{mark}{}{mark}", phrases(nodes, index));
+    match node.role {
+        Role::Strong => between("**"),
+        Role::Emphasis => between("*"),
+        Role::Deletion => between("~~"),
+        Role::Code => match phrases(nodes, index) {
+            code if code.contains('`') => format!("`` {code} ``"),
+            code => format!("`{code}`"),
+        },
+        Role::Image if !name.is_empty() => format!("![{name}]"),
+        Role::Link if !node.url.is_empty() => format!("[{name}]({})", escaped(&node.url)),
+        role if role.is_checkable() => format!("[{}] {name}", if node.has(States::CHECKED) { 'x' } else { ' ' }),
+        _ if !node.value.is_empty() && name.is_empty() => escaped(&node.value),
+        _ if !node.value.is_empty() => format!("{name}: {}", escaped(&node.value)),
+        _ if name.is_empty() => phrases(nodes, index),
+        _ => name,
+    }
+}
+
+fn code_block(language: &str, content: &[Node]) -> String {
+    let code: String = content.iter().filter(|node| node.role != Role::Button).map(|node| &*node.name).collect();
+    let longest_run = code.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let code: Vec<String> = code.trim_matches('\n').split('\n').map(escaped).collect();
+    format!("{fence}{language}\n{}\n{fence}", code.join("\n"))
+}
+
+fn list(nodes: &[Node], index: usize) -> String {
+    let item = |(nth, item): (usize, usize)| {
+        let marker = if nodes[index].has(States::ORDERED) { format!("{}. ", nth + 1) } else { "- ".to_owned() };
+        let content = joined(blocks(nodes, std::iter::once(item)), "\n");
+        format!("{marker}{}", content.replace('\n', &format!("\n{}", " ".repeat(marker.len()))))
+    };
+    children(nodes, index).enumerate().map(item).collect::<Vec<_>>().join("\n")
+}
+
+fn table(nodes: &[Node], index: usize) -> String {
+    let cells = |row| children(nodes, row).map(|cell| phrase(nodes, cell).replace('|', "\\|")).collect::<Vec<_>>();
+    let mut rows: Vec<Vec<String>> = (index..subtree_end(nodes, index)).filter(|row| nodes[*row].role == Role::Row).map(cells).collect();
+    let Some(width) = rows.iter().map(Vec::len).max() else { return joined(blocks(nodes, children(nodes, index)), "\n\n") };
+    rows[0].resize(width, String::new());
+    rows.insert(1, vec!["---".to_owned(); width]);
+    let caption = joined(blocks(nodes, children(nodes, index).filter(|child| nodes[*child].role == Role::Text)), "\n");
+    let rows: Vec<String> = rows.iter().map(|row| format!("| {} |", row.join(" | "))).collect();
+    format!("{caption}\n\n{}", rows.join("\n")).trim_start().to_owned()
+}
