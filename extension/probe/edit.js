@@ -44,10 +44,17 @@ function setValue({ id, value }) {
 
 /** Focus and edit in one step, so that no other frame can take the focus and the secret. @param {{id: number, value: string}} args */
 function insertSecret({ id, value }) {
-  const field = /** @type {HTMLInputElement} */ (byId(id));
-  field.focus();
-  field.select();
-  return focused() === field && document.execCommand("insertText", false, value);
+  const first = /** @type {HTMLInputElement} */ (byId(id));
+  const isSplit = first.maxLength === 1;
+  const fields = [.../** @type {ParentNode} */ (first.getRootNode()).querySelectorAll("input")].filter((field) => field.maxLength === 1);
+  return (isSplit ? [...value] : [value]).every((part, nth) => {
+    const field = isSplit ? fields[fields.indexOf(first) + nth] : first;
+    // The guard has judged only the first, and the others by what they are sealed as.
+    if (!field || notes.get(field)?.get(":sealed") !== notes.get(first)?.get(":sealed")) return false;
+    field.focus();
+    field.select();
+    return focused() === field && document.execCommand("insertText", false, part);
+  });
 }
 
 /** @param {{id: number, kind: number}} args */
@@ -92,7 +99,13 @@ function openChooser({ id }) {
   byId(id).click();
 }
 
-/** @param {{id: number}} args @returns {number} */
-function fileCount({ id }) {
-  return /** @type {HTMLInputElement} */ (byId(id)).files?.length ?? 0;
+/** Waits for a toggle to show a state. @param {{id: number, checked: boolean, ms: number}} args */
+async function becomesChecked({ id, checked, ms }) {
+  const toggle = /** @type {HTMLInputElement} */ (byId(id));
+  const state = () => (toggle instanceof HTMLInputElement ? toggle.checked : (/** @type {Element} */ (toggle).ariaChecked ?? /** @type {Element} */ (toggle).ariaPressed) === "true");
+  for (const end = performance.now() + ms; toggle.isConnected && state() !== checked; ) {
+    if (performance.now() > end) return false;
+    await nextChange({ since: changeCount, ms: 50 });
+  }
+  return true;
 }

@@ -2,9 +2,9 @@
 
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
-  attributeValues, bounds, capture, choose, claim, details, expectKeys, expectPointer, fileCount, focusOn, frameWindow, greet,
+  allTexts, writtenTexts, changeCount: () => changeCount, attributeValues, bounds, capture, choose, claim, details, expectKeys, expectPointer, becomesChecked, focusOn, frameWindow, greet,
   greeting, hitTest, holds, insertSecret, isHovered, arrival, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
-  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict,
+  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts,
 };
 
 /** @typedef {{initSync(source: {module: Uint8Array}): void, run(probe: Function, request: unknown): Promise<object>}} Engine */

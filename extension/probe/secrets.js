@@ -9,13 +9,14 @@ function squeezed(root) {
   const starts = [];
   let all = "";
   for (let node; (node = /** @type {Text | null} */ (walker.nextNode())); ) {
-    if (node.parentElement?.checkVisibility() === false && getComputedStyle(node.parentElement).display !== "contents") continue;
+    if (node.parentElement?.matches(UNDRAWN)) continue;
     starts.push([node, all.length]);
     all += node.data.replace(BLANK, "");
   }
   return { all, starts };
 }
 
+const UNDRAWN = "script, style, noscript, title";
 const BLANK = /[\s\p{C}]/gu;
 
 /** @param {string[]} texts @returns {{ranges: Range[], missing: number[]}} */
@@ -85,7 +86,7 @@ function veil({ texts, ids }) {
 function unveil() {
   for (const animation of veils) animation.cancel();
   veils = [];
-  return changeCount;
+  scribe.disconnect();
 }
 
 /** @param {Hidden} hidden @returns {string | null} the selected text, or null if it touches anything hidden */
@@ -101,4 +102,27 @@ function selectedText({ texts, ids }) {
   // Ranges in different trees cannot be compared.
   const touches = nodes.some((node) => node.getRootNode() !== document || chosen.intersectsNode(node));
   return touches ? null : text;
+}
+
+/** @type {string[]} */
+let written = [];
+const scribe = new MutationObserver((records) => {
+  for (const { addedNodes, removedNodes, target, oldValue } of records) {
+    const nodes = target instanceof Text ? [target] : [...addedNodes, ...removedNodes];
+    written.push(oldValue ?? "", ...nodes.map((node) => node.textContent ?? ""));
+  }
+});
+
+/** Every text, shown or not. From now on, what the page writes is noted too. */
+function allTexts() {
+  written = [];
+  return allRoots().flatMap((root) => {
+    scribe.observe(root, { subtree: true, childList: true, characterData: true, characterDataOldValue: true });
+    return squeezed(root).starts.map(([node]) => node.data.trim().toWellFormed()).filter((text) => text.length >= 8);
+  });
+}
+
+function writtenTexts() {
+  scribe.disconnect();
+  return written.splice(0).filter(Boolean).map((text) => text.toWellFormed());
 }

@@ -1,14 +1,21 @@
 //! The one path that every action and every reply takes.
 
 use std::sync::Arc;
+use std::time::Instant;
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
+use tabwarden_shared::Result;
+use tabwarden_shared::catalog::Request;
 use tabwarden_shared::wire::Door;
-use tabwarden_shared::{Result, error};
-use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::guard::Masked;
+use crate::actions;
+use crate::config::Config;
+use crate::guard::{Grants, Masked, Masker, Operator, Turn};
+use crate::journal::Journal;
 use crate::paths::Paths;
+use crate::session::{Browsers, Sessions};
+use crate::vault::Vault;
 
 /// Who calls.
 #[derive(Clone)]
@@ -23,33 +30,64 @@ pub struct Caller {
 }
 
 pub struct App {
-    pub vault: crate::vault::Vault,
+    pub paths: Paths,
+    pub config: Config,
+    pub vault: Vault,
+    pub journal: Journal,
+    pub browsers: Browsers,
+    pub sessions: Sessions,
+    pub grants: Grants,
+    pub operator: Operator,
+    pub masker: Masker,
+    pub started: Instant,
+    /// Why the HTTP port is not served, if it is not.
+    pub http_error: Mutex<Option<String>>,
 }
 
 impl App {
     pub fn new(paths: Paths) -> anyhow::Result<Arc<Self>> {
-        Ok(Arc::new(Self { vault: crate::vault::Vault::new(paths.vault_file()) }))
+        Ok(Arc::new(Self {
+            config: Config::load(&paths.config_file())?,
+            vault: Vault::new(paths.vault_file()),
+            journal: Journal::new(paths.journal_dir()),
+            browsers: Browsers::default(),
+            sessions: Sessions::default(),
+            grants: Grants::default(),
+            operator: Operator::default(),
+            masker: Masker::default(),
+            started: Instant::now(),
+            http_error: Mutex::default(),
+            paths,
+        }))
     }
 
     /// Runs one action. Dropping the future cancels it, and closes its prompt.
     pub async fn serve(
         self: &Arc<Self>,
-        _caller: &Caller,
-        _session: &str,
+        caller: &Caller,
+        session: &str,
         action: &str,
-        _args: Map<String, Value>,
+        args: Map<String, Value>,
     ) -> Masked<Result<Value>> {
-        self.mask(Err(error!(BrowserNotConnected, "{action}: no browser is connected")))
+        let admitted = Request::parse(action, args).and_then(|Request { action, common }| {
+            Ok((Turn::new(self, caller, self.sessions.named(session)?, action.spec().name, common), action))
+        });
+        match admitted {
+            Ok((turn, action)) => {
+                let outcome = actions::run(&turn, action).await;
+                self.masker.seal(&self.vault, outcome, turn.take_picture())
+            }
+            Err(fault) => self.mask(Err(fault)),
+        }
     }
 
     /// Masks an outcome that did not come from [`Self::serve`].
     pub fn mask(&self, outcome: Result<Value>) -> Masked<Result<Value>> {
-        Masked::new(outcome)
+        self.masker.seal(&self.vault, outcome, None)
     }
 
-    /// Serves one relay's connection, from its `RelayHello` until it closes.
-    pub async fn serve_relay(self: Arc<Self>, _stream: impl AsyncRead + AsyncWrite + Send + 'static) {}
-
-    /// Lets go of the browsers before the host ends.
-    pub async fn shut_down(&self) {}
+    /// Masks one string, for the journal, a prompt or a log.
+    pub fn mask_text(&self, text: &str) -> String {
+        self.masker.finder(&self.vault).mask(text).into_owned()
+    }
 }

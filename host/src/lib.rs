@@ -1,6 +1,8 @@
 //! The host: the one path from agents, through the guard, to the browser.
 
+pub mod actions;
 pub mod app;
+pub mod browser;
 pub mod cli;
 pub mod client;
 pub mod config;
@@ -9,5 +11,6 @@ pub mod guard;
 pub mod journal;
 pub mod lifecycle;
 pub mod paths;
+pub mod session;
 pub mod storage;
 pub mod vault;

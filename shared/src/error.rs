@@ -70,6 +70,7 @@ codes! {
     NoDialog, false, "Take a snapshot.";
     WaitTimeout, true, "Take a snapshot, or wait longer.";
     CaptureUnavailable, true, "Use snapshot or read instead.";
+    ScriptFailed, false, "Correct the script.";
     FileRefused, false, "Choose another path.";
     ForbiddenScheme, false, "Use an http or https address.";
     OriginNotAllowed, false, "Tell the operator which site you need.";

@@ -99,8 +99,12 @@ impl Chord {
             };
         }
         let lower = name.to_ascii_lowercase();
-        let function = lower.strip_prefix('f').and_then(|number| number.parse().ok()).filter(|number: &u32| (1..=12).contains(number));
-        let named = NAMED.iter().find(|(key, _, spellings)| key.eq_ignore_ascii_case(name) || spellings.contains(&&*lower));
+        let function = lower
+            .strip_prefix('f')
+            .and_then(|number| number.parse().ok())
+            .filter(|number: &u32| (1..=12).contains(number));
+        let named =
+            NAMED.iter().find(|(key, _, spellings)| key.eq_ignore_ascii_case(name) || spellings.contains(&&*lower));
         let mut characters = name.chars();
         let mut chord = match (characters.next().filter(|_| characters.next().is_none()), named, function) {
             (Some(character), ..) if character.is_control() => fail!(InvalidArguments, "press: {name:?} is no key"),
@@ -111,7 +115,10 @@ impl Chord {
             (_, Some((key, code, _)), _) => Self::named(key, *code),
             (.., Some(number)) => Self::named(&format!("F{number}"), 111 + number),
             _ if lower == "space" => Self::of_character(' '),
-            _ => fail!(InvalidArguments, "press: {name:?} is no key; use a name such as Enter or ArrowDown, or type for text"),
+            _ => fail!(
+                InvalidArguments,
+                "press: {name:?} is no key; use a name such as Enter or ArrowDown, or type for text"
+            ),
         };
         chord.modifiers |= modifiers;
         Ok(chord)
@@ -178,7 +185,10 @@ mod tests {
     use super::*;
 
     fn check(text: &str, modifiers: Modifiers, key: &str, code: &str, key_code: u32) {
-        assert_eq!(Chord::parse_all(text).unwrap(), [Chord { modifiers, key: key.into(), code: code.into(), key_code }]);
+        assert_eq!(
+            Chord::parse_all(text).unwrap(),
+            [Chord { modifiers, key: key.into(), code: code.into(), key_code }]
+        );
     }
 
     #[test]
@@ -189,7 +199,9 @@ mod tests {
         check("esc", Modifiers::empty(), "Escape", "Escape", 27);
         check("f12", Modifiers::empty(), "F12", "F12", 123);
         check("é", Modifiers::empty(), "é", "", 0);
-        assert!(Chord::parse_all("Hyper+a").is_err() && Chord::parse_all("hello").is_err() && Chord::parse_all("").is_err());
+        assert!(
+            Chord::parse_all("Hyper+a").is_err() && Chord::parse_all("hello").is_err() && Chord::parse_all("").is_err()
+        );
     }
 
     proptest! {

@@ -11,7 +11,8 @@ const LONGEST_SELECTOR: usize = 10_000;
 /// These name elements, and hold no data.
 const PLAIN_ATTRIBUTES: [&str; 7] = ["id", "class", "type", "name", "role", "for", "autocomplete"];
 /// A `value` attribute mirrors what was typed, except on these.
-const LABELLED_BY_VALUE: &str = ":is(button,option,li,[type=submit],[type=button],[type=reset],[type=radio],[type=checkbox])";
+const LABELLED_BY_VALUE: &str =
+    ":is(button,option,li,[type=submit],[type=button],[type=reset],[type=radio],[type=checkbox])";
 
 #[derive(Debug, PartialEq)]
 pub enum Selector<'a> {
@@ -37,7 +38,9 @@ struct Test {
 impl<'a> Selector<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         let text = text.trim();
-        if let Some(number) = text.strip_prefix('@').unwrap_or(text).strip_prefix('e').and_then(|number| number.parse().ok()) {
+        if let Some(number) =
+            text.strip_prefix('@').unwrap_or(text).strip_prefix('e').and_then(|number| number.parse().ok())
+        {
             return Ok(Self::Ref(number));
         }
         if text.len() > LONGEST_SELECTOR {
@@ -107,7 +110,8 @@ fn attribute_tests(css: &str) -> Option<Vec<Test>> {
             '\\' => rest = after.next().map(|_| after.as_str())?,
             '[' => {
                 let inside = after.as_str().trim_ascii_start();
-                let (name, tail) = inside.split_at(inside.find(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter))?);
+                let (name, tail) = inside
+                    .split_at(inside.find(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter))?);
                 let tail = tail.trim_ascii_start();
                 if let Some(after) = tail.strip_prefix(']') {
                     rest = after;
@@ -132,7 +136,8 @@ fn attribute_tests(css: &str) -> Option<Vec<Test>> {
 /// A quoted string or a bare word, and what follows it.
 fn operand(text: &str) -> Option<(String, &str)> {
     let Some(quote) = text.chars().next().filter(|quote| matches!(quote, '"' | '\'')) else {
-        let (word, rest) = text.split_at(text.find(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter))?);
+        let (word, rest) =
+            text.split_at(text.find(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter))?);
         return Some((word.to_owned(), rest));
     };
     let mut value = String::new();

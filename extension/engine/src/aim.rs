@@ -1,7 +1,9 @@
 //! Finds the point at which input reaches an element, and the scene that the guard judges first.
 
 use js_sys::Date;
-use tabwarden_shared::engine::{Aim, Aimed, Bounds, Described, Hit, Locator, Look, Measure, Outlined, Purpose, Relation};
+use tabwarden_shared::engine::{
+    Aim, Aimed, Bounds, Described, Hit, Locator, Look, Measure, Outlined, Purpose, Relation,
+};
 use tabwarden_shared::page::{self, Role, Wishes};
 
 use crate::outline::{Part, capture};
@@ -35,11 +37,12 @@ pub async fn aim(probe: &Probe, aim: &Aim) -> Outcome<Aimed> {
 /// The inner error is a state that may pass, with the element to scroll to if that could help.
 async fn attempt(probe: &Probe, aim: &Aim) -> Outcome<Result<(Measure, Reach), (String, Option<u32>)>> {
     let miss = |fault: &str| Ok(Err((fault.to_owned(), None)));
-    let measure: Measure = match probe.call("measure", args!(locator: aim.locator, field: aim.purpose == Purpose::Edit)).await {
-        Ok(measure) => from_js(measure)?,
-        Err(fault) if fault == "not_found" => return miss(&fault),
-        Err(fault) => return Err(fault),
-    };
+    let measure: Measure =
+        match probe.call("measure", args!(locator: aim.locator, field: aim.purpose == Purpose::Edit)).await {
+            Ok(measure) => from_js(measure)?,
+            Err(fault) if fault == "not_found" => return miss(&fault),
+            Err(fault) => return Err(fault),
+        };
     let is_pointer = matches!(aim.purpose, Purpose::Click | Purpose::Hover);
     let is_tiny = |bounds: &Bounds| bounds[2] <= 4.0 || bounds[3] <= 4.0;
     let label = measure.labels.first().filter(|_| measure.boxes.iter().all(is_tiny) || measure.bounds[0] < -500.0);
@@ -59,7 +62,10 @@ async fn attempt(probe: &Probe, aim: &Aim) -> Outcome<Result<(Measure, Reach), (
         (_, Some([x, y])) => vec![[measure.bounds[0] + x, measure.bounds[1] + y]],
         _ => {
             let boxes = measure.boxes.iter().chain(measure.labels.iter().flat_map(|label| &label.1));
-            boxes.filter_map(|bounds| within(bounds, measure.window)).flat_map(|bounds| SPOTS.map(|spot| point_in(&bounds, spot))).collect()
+            boxes
+                .filter_map(|bounds| within(bounds, measure.window))
+                .flat_map(|bounds| SPOTS.map(|spot| point_in(&bounds, spot)))
+                .collect()
         }
     };
     let hits: Vec<Hit> = from_js(probe.call("hitTest", args!(id: measure.id, points: points)).await?)?;
@@ -106,7 +112,9 @@ async fn describe(probe: &Probe, aim: &Aim, measure: Measure, reach: Reach) -> O
             let node = &distilled.nodes[*index];
             node.id != 0 && (node.role.is_control() || !node.has(page::States::SCROLLABLE) && node.role != Role::Frame)
         };
-        activated.extend(distilled.index_of(&document, place).filter(|index| is_pressable(index) && !activated.contains(index)));
+        activated.extend(
+            distilled.index_of(&document, place).filter(|index| is_pressable(index) && !activated.contains(index)),
+        );
     }
     // A script may listen for it from afar, so plain text is judged like any control.
     if activated.is_empty() {
@@ -114,7 +122,8 @@ async fn describe(probe: &Probe, aim: &Aim, measure: Measure, reach: Reach) -> O
     }
     let submitter = submitter.and_then(|place| distilled.index_of(&document, place));
 
-    let places: Vec<usize> = [own].into_iter().chain(submitter.iter().chain(&activated).map(|index| distilled.places[*index])).collect();
+    let places: Vec<usize> =
+        [own].into_iter().chain(submitter.iter().chain(&activated).map(|index| distilled.places[*index])).collect();
     let mut facts = captured.claim(probe, &document, &mut distilled, &places).await?.into_iter();
     let own = Described {
         role: document.role(own) as u8,
@@ -133,5 +142,14 @@ async fn describe(probe: &Probe, aim: &Aim, measure: Measure, reach: Reach) -> O
         probe.call("expectPointer", args!(id: measure.id, point: point)).await?;
     }
     let scene = Outlined { head: captured.head.clone(), nodes: page::pack(&distilled.nodes) };
-    Ok(Aimed { measure, point, frame, scene, index, own, activated: activated.into_iter().zip(facts).collect(), submitter })
+    Ok(Aimed {
+        measure,
+        point,
+        frame,
+        scene,
+        index,
+        own,
+        activated: activated.into_iter().zip(facts).collect(),
+        submitter,
+    })
 }

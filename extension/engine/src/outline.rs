@@ -89,12 +89,14 @@ impl Captured {
         let usable: Vec<usize> = (0..nodes.len()).filter(|index| nodes[*index].id != 0).collect();
         let is_nameless = |index: &usize| {
             let node = &nodes[*index];
-            let is_empty = nodes.get(index + 1).is_none_or(|next| next.depth <= node.depth || next.role == Role::Option);
+            let is_empty =
+                nodes.get(index + 1).is_none_or(|next| next.depth <= node.depth || next.role == Role::Option);
             node.name.is_empty() && node.hint.is_empty() && is_empty && node.role != Role::Frame
         };
         let nameless: Vec<usize> = usable.iter().copied().filter(is_nameless).collect();
         let places_of = |indices: &[usize]| indices.iter().map(|index| places[*index]).collect::<Vec<_>>();
-        let wanted = args!(number: self.head.number, keep: places_of(&usable), nameless: places_of(&nameless), targets: targets);
+        let wanted =
+            args!(number: self.head.number, keep: places_of(&usable), nameless: places_of(&nameless), targets: targets);
         let mut claimed: Claimed = from_js(probe.call("claim", wanted).await?)?;
         for (index, id) in usable.into_iter().zip(claimed.ids) {
             nodes[index].id = id;

@@ -31,7 +31,10 @@ pub fn heard(name: &str, args: Array) {
         "tab_updated" => {
             // The tab itself may be the operator's, whose address is none of the host's business.
             let group = get(&args.get(1), "groupId");
-            return if group.is_undefined() {} else { host::tell("tab_regrouped", &Array::of2(&args.get(0), &group)) };
+            return if group.is_undefined() {
+            } else {
+                host::tell("tab_regrouped", &Array::of2(&args.get(0), &group))
+            };
         }
         "tab_opened" => page::is_driven(&get(&args.get(0), "sourceTabId")),
         "tab_removed" => {

@@ -70,7 +70,12 @@ pub fn let_go() {
 
 pub fn adopt(port: &JsValue) {
     let place = (integer(&get(port, "sender.tab.id")), integer(&get(port, "sender.frameId")));
-    let probe = Rc::new(Probe { port: port.clone(), pending: RefCell::default(), last_number: Cell::new(0), lacks_engine: Cell::new(false) });
+    let probe = Rc::new(Probe {
+        port: port.clone(),
+        pending: RefCell::default(),
+        last_number: Cell::new(0),
+        lacks_engine: Cell::new(false),
+    });
     // The listeners are freed with the port, so they must not keep it alive.
     let weak = Rc::downgrade(&probe);
     chrome::on_message(port, move |reply| {
@@ -82,7 +87,9 @@ pub fn adopt(port: &JsValue) {
     let weak = Rc::downgrade(&probe);
     chrome::on_disconnect(port, move || {
         let Some(probe) = weak.upgrade() else { return };
-        SLOTS.with_borrow_mut(|slots| slots.retain(|_, slot| !matches!(slot, Slot::Ready(known) if Rc::ptr_eq(known, &probe))));
+        SLOTS.with_borrow_mut(|slots| {
+            slots.retain(|_, slot| !matches!(slot, Slot::Ready(known) if Rc::ptr_eq(known, &probe)))
+        });
         for resolve in probe.pending.take().into_values() {
             resolve.call1(&JsValue::NULL, &chrome::fault(&"disconnected".into())).ok();
         }
@@ -120,7 +127,9 @@ fn summon(place: Place) -> Promise {
             Err(thrown) => drop(resolve.call1(&JsValue::NULL, &thrown)),
         }
         JsFuture::from(own.clone()).await.ok();
-        SLOTS.with_borrow_mut(|slots| slots.retain(|_, slot| !matches!(slot, Slot::Coming(known, _) if *known == own)));
+        SLOTS.with_borrow_mut(|slots| {
+            slots.retain(|_, slot| !matches!(slot, Slot::Coming(known, _) if js_sys::Object::is(known, &own)))
+        });
     });
     coming
 }
@@ -142,7 +151,11 @@ pub async fn call(call: PageCall, args: JsValue) -> Outcome {
     if call.document.is_some_and(|wanted| document != wanted) {
         return Err("gone".into());
     }
-    let reply = if call.name == "engine" { run_engine(&probe, &args).await? } else { probe.ask(&call.name.into(), &args).await? };
+    let reply = if call.name == "engine" {
+        run_engine(&probe, &args).await?
+    } else {
+        probe.ask(&call.name.into(), &args).await?
+    };
     chrome::set(&reply, "document", &document);
     chrome::set(&reply, "origin", &get(&probe.port, "sender.origin"));
     chrome::set(&reply, "url", &get(&probe.port, "sender.url"));

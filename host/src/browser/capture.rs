@@ -24,7 +24,9 @@ impl Tab {
     pub async fn picture(&self, page: Option<Clip>) -> Result<Raw<Vec<u8>>> {
         let mut params = json!({"format": "png", "optimizeForSpeed": true});
         if let Some([width, height]) = page {
-            let zoom = self.devtools("Page.getLayoutMetrics", json!({})).await?["cssVisualViewport"]["zoom"].as_f64().unwrap_or(1.0);
+            let zoom = self.devtools("Page.getLayoutMetrics", json!({})).await?["cssVisualViewport"]["zoom"]
+                .as_f64()
+                .unwrap_or(1.0);
             params["clip"] = json!({"x": 0, "y": 0, "width": width * zoom, "height": height * zoom, "scale": 1});
             params["captureBeyondViewport"] = true.into();
         }
@@ -32,8 +34,8 @@ impl Tab {
     }
 
     /// Styles the page as for paper, or again as for the screen.
-    pub async fn emulate_print(&self, on: bool) -> Result<()> {
-        self.command_all("Emulation.setEmulatedMedia", &json!({"media": if on { "print" } else { "" }})).await.map(drop)
+    pub fn emulate_print(&self, on: bool) {
+        drop(self.send_all("Emulation.setEmulatedMedia", &json!({"media": if on { "print" } else { "" }})));
     }
 
     pub async fn pdf(&self, mut params: Value) -> Result<Raw<Vec<u8>>> {
@@ -45,7 +47,11 @@ impl Tab {
         let mut pdf = Vec::new();
         while pdf.len() <= MAX_PDF_BYTES {
             let piece = self.devtools("IO.read", json!({"handle": handle, "size": PDF_PIECE_BYTES})).await?;
-            pdf.extend(if piece["base64Encoded"] == true { decoded(&piece["data"])? } else { text(&piece["data"]).into() });
+            pdf.extend(if piece["base64Encoded"] == true {
+                decoded(&piece["data"])?
+            } else {
+                text(&piece["data"]).into()
+            });
             if piece["eof"] == true {
                 break;
             }

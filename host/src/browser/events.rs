@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tabwarden_shared::page::text::{Spaces, clean, shortened};
+use tabwarden_shared::view::escaped;
 
 use super::{Dialog, News, Tab, TabState};
 
@@ -17,6 +18,11 @@ pub(super) fn text(value: &Value) -> &str {
 }
 
 impl TabState {
+    /// Whether the agent gave the page input a moment ago.
+    pub fn is_acting(&self) -> bool {
+        self.intercepting > 0
+    }
+
     pub fn announce(&mut self, news: News) {
         if self.news.len() < MAX_NEWS {
             self.news.push(news);
@@ -47,7 +53,9 @@ impl Tab {
         self.state.send_modify(|state| {
             let is_main = is_top && params["frameId"] == state.main_frame;
             match method {
-                "Page.frameRequestedNavigation" if is_main && params["disposition"] == "currentTab" => state.requested = true,
+                "Page.frameRequestedNavigation" if is_main && params["disposition"] == "currentTab" => {
+                    state.requested = true
+                }
                 "Page.frameStartedLoading" if is_main => {
                     (state.requested, state.loading) = (false, true);
                     state.starts += 1;
@@ -60,12 +68,20 @@ impl Tab {
                     state.parsed = params["type"] == "BackForwardCacheRestore";
                     state.commits += 1;
                 }
-                "Page.navigatedWithinDocument" if is_main => (state.url, state.requested) = (text(&params["url"]).to_owned(), false),
+                "Page.navigatedWithinDocument" if is_main => {
+                    (state.url, state.requested) = (text(&params["url"]).to_owned(), false)
+                }
                 "Page.domContentEventFired" if is_top => state.parsed = true,
                 "Page.frameStoppedLoading" if is_main => state.loading = false,
                 "Page.javascriptDialogOpening" => {
-                    let message = shortened(&mask(&clean(text(&params["message"]), Spaces::Collapse)), DIALOG_LENGTH);
-                    state.dialog = Some(Dialog { kind: text(&params["type"]).to_owned(), message, url: text(&params["url"]).to_owned() });
+                    let message =
+                        escaped(&shortened(&mask(&clean(text(&params["message"]), Spaces::Collapse)), DIALOG_LENGTH));
+                    state.dialog = Some(Dialog {
+                        kind: text(&params["type"]).to_owned(),
+                        message,
+                        url: text(&params["url"]).to_owned(),
+                        default: params["defaultPrompt"].as_str().map(str::to_owned),
+                    });
                 }
                 "Page.javascriptDialogClosed" => state.dialog = None,
                 "Page.windowOpen" => state.expected_tabs += 1,
@@ -79,7 +95,9 @@ impl Tab {
                     state.announce(News::FileChooser);
                 }
                 "Input.dragIntercepted" => state.dragged = Some(params["data"].clone()),
-                "Inspector.targetCrashed" if is_top => (state.crashed, state.loading, state.dialog) = (true, false, None),
+                "Inspector.targetCrashed" if is_top => {
+                    (state.crashed, state.loading, state.dialog) = (true, false, None)
+                }
                 "Inspector.targetReloadedAfterCrash" if is_top => state.crashed = false,
                 "Target.attachedToTarget" => state.frame_sessions.push(text(&params["sessionId"]).to_owned()),
                 "Target.detachedFromTarget" => state.frame_sessions.retain(|known| params["sessionId"] != **known),

@@ -52,7 +52,8 @@ impl Tab {
             return Err(obstacle);
         }
         self.intercept_choosers();
-        let sent: Vec<Command> = events.into_iter().map(|(method, params)| self.command(None, method, params)).collect();
+        let sent: Vec<Command> =
+            events.into_iter().map(|(method, params)| self.command(None, method, params)).collect();
         match self.patiently(try_join_all(sent)).await {
             Err(fault) if !matches!(fault.code, Code::DialogOpen | Code::NoTab) => Err(fault),
             _ => Ok(()),
@@ -62,10 +63,7 @@ impl Tab {
     /// Keeps a native file dialog from opening in the operator's face.
     fn intercept_choosers(self: &Arc<Self>) {
         let switch = |tab: &Self, enabled: bool| {
-            let sessions = tab.state.borrow().frame_sessions.clone();
-            for session in sessions.iter().map(|session| Some(&**session)).chain([None]) {
-                drop(tab.command(session, "Page.setInterceptFileChooserDialog", json!({"enabled": enabled})));
-            }
+            drop(tab.send_all("Page.setInterceptFileChooserDialog", &json!({"enabled": enabled})))
         };
         self.state.send_modify(|state| state.intercepting += 1);
         if self.state.borrow().intercepting > 1 {
@@ -93,7 +91,8 @@ impl Tab {
                 Pointer::Press(button, count) => ("mousePressed", name(button), count),
                 Pointer::Release(button, count) => ("mouseReleased", (name(button).0, 0), count),
             };
-            let params = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": buttons, "clickCount": count});
+            let params =
+                json!({"type": kind, "x": x, "y": y, "button": button, "buttons": buttons, "clickCount": count});
             ("Input.dispatchMouseEvent", params)
         };
         self.dispatch(steps.iter().map(event).collect::<Vec<_>>()).await
@@ -171,15 +170,25 @@ impl Tab {
             chooser = state.file_chooser.take();
             state.news.retain(|news| !matches!(news, News::FileChooser));
         });
-        let Some((session, chooser)) = chooser else { fail!(ElementUnsuitable, "it was clicked, but it asks for no file") };
+        let Some((session, chooser)) = chooser else {
+            fail!(ElementUnsuitable, "it was clicked, but it asks for no file")
+        };
         if files.len() > 1 && chooser["mode"] == "selectSingle" {
             fail!(InvalidArguments, "it takes one file, not {}", files.len());
         }
         let params = json!({"files": files, "backendNodeId": chooser["backendNodeId"]});
-        self.patiently(self.command(session.as_deref(), "DOM.setFileInputFiles", params)).await.map(drop).map_err(|fault| {
-            let is_barred = fault.message.contains("Not allowed");
-            if is_barred { fault.suggest("Ask the operator to turn on \"Allow access to file URLs\" for the tabwarden extension.") } else { fault }
-        })
+        self.patiently(self.command(session.as_deref(), "DOM.setFileInputFiles", params)).await.map(drop).map_err(
+            |fault| {
+                let is_barred = fault.message.contains("Not allowed");
+                if is_barred {
+                    fault.suggest(
+                        "Ask the operator to turn on \"Allow access to file URLs\" for the tabwarden extension.",
+                    )
+                } else {
+                    fault
+                }
+            },
+        )
     }
 
     pub async fn answer_dialog(&self, _: &Permit, accept: bool, text: Option<&str>) -> Result<()> {

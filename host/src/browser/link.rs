@@ -36,7 +36,8 @@ impl Incoming {
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let json = self.value.as_deref().map_or("null", RawValue::get);
         // The cause could quote the page.
-        serde_json::from_str(json).map_err(|fault| error!(BrowserError, "the browser's answer is malformed ({:?})", fault.classify()))
+        serde_json::from_str(json)
+            .map_err(|fault| error!(BrowserError, "the browser's answer is malformed ({:?})", fault.classify()))
     }
 }
 

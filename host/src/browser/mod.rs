@@ -104,7 +104,11 @@ impl Browser {
     }
 
     /// Calls a function of the `chrome` API that reaches no page.
-    pub fn api<T: DeserializeOwned>(&self, path: &'static str, args: Value) -> impl Future<Output = Result<T>> + use<T> {
+    pub fn api<T: DeserializeOwned>(
+        &self,
+        path: &'static str,
+        args: Value,
+    ) -> impl Future<Output = Result<T>> + use<T> {
         debug_assert!(!path.starts_with("debugger.send") && !path.starts_with("scripting."));
         let answer = self.order(&Order::Chrome(path.to_owned()), &args);
         async move {

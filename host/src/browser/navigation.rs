@@ -73,7 +73,10 @@ impl Tab {
         let state = self.state.borrow();
         match &state.unreachable {
             Some(url) if state.commits != commits => fail!(NavigationFailed, "{url} did not load"),
-            _ => self.obstacle(&state).filter(|_| state.commits == commits || state.dialog.is_none()).map_or(Ok(arrival), Err),
+            _ => self
+                .obstacle(&state)
+                .filter(|_| state.commits == commits || state.dialog.is_none())
+                .map_or(Ok(arrival), Err),
         }
     }
 
@@ -92,7 +95,11 @@ impl Tab {
         let is_over = |state: &TabState| !state.loading && !state.requested || is_stopped(state);
         let patience = deadline.saturating_duration_since(Instant::now());
         if !self.until(patience, |state| is_over(state) || state.parsed && state.commits != commits).await {
-            return if self.state.borrow().commits == commits { Err(self.give_up()) } else { Ok(Arrival::StillLoading) };
+            return if self.state.borrow().commits == commits {
+                Err(self.give_up())
+            } else {
+                Ok(Arrival::StillLoading)
+            };
         }
         Ok(if self.until(STRAGGLERS, is_over).await { Arrival::Loaded } else { Arrival::StillLoading })
     }

@@ -23,11 +23,13 @@ const NEW_DOCUMENT_TRIES: usize = 4;
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
 #[strum(serialize_all = "camelCase")]
 pub enum Query {
+    AllTexts,
     Arrival,
     AttributeValues,
+    BecomesChecked,
     Bounds,
+    ChangeCount,
     ExpectKeys,
-    FileCount,
     FrameWindow,
     Greet,
     Greeting,
@@ -47,6 +49,8 @@ pub enum Query {
     Unveil,
     Veil,
     Verdict,
+    Whereabouts,
+    WrittenTexts,
 }
 
 impl Tab {
@@ -55,12 +59,31 @@ impl Tab {
         drop(self.send(0, None, true, Query::ListenForGreeting.into(), &json!({})));
     }
 
-    fn send<T: Serialize>(&self, frame: i32, document: Option<&str>, fresh: bool, name: &str, args: &T) -> impl Future<Output = Result<Incoming>> + use<T> {
-        let call = PageCall { tab: self.id as i32, frame, document: document.map(str::to_owned), fresh, name: name.to_owned() };
+    fn send<T: Serialize>(
+        &self,
+        frame: i32,
+        document: Option<&str>,
+        fresh: bool,
+        name: &str,
+        args: &T,
+    ) -> impl Future<Output = Result<Incoming>> + use<T> {
+        let call = PageCall {
+            tab: self.id as i32,
+            frame,
+            document: document.map(str::to_owned),
+            fresh,
+            name: name.to_owned(),
+        };
         self.browser.order(&Order::Page(call), args)
     }
 
-    pub(super) async fn call(&self, frame: i32, document: Option<&str>, name: &str, args: &impl Serialize) -> Result<Incoming> {
+    pub(super) async fn call(
+        &self,
+        frame: i32,
+        document: Option<&str>,
+        name: &str,
+        args: &impl Serialize,
+    ) -> Result<Incoming> {
         let patience = if frame == 0 || document.is_some() { PAGE_PATIENCE } else { FRAME_PATIENCE };
         let mut tries = if document.is_some() { 1 } else { NEW_DOCUMENT_TRIES };
         loop {
@@ -80,6 +103,11 @@ impl Tab {
     /// Asks the document that `frame` stands for; fails if it has been replaced.
     pub async fn query<T: DeserializeOwned>(&self, frame: &Frame, query: Query, args: Value) -> Result<T> {
         self.call(frame.id, Some(&frame.document), query.into(), &args).await?.parse()
+    }
+
+    /// Like [`Self::query`], where the answer does not matter.
+    pub fn tell(&self, frame: &Frame, query: Query) {
+        drop(self.send(frame.id, Some(&frame.document), false, query.into(), &json!({})));
     }
 
     /// Asks whatever document the tab shows.
@@ -106,8 +134,11 @@ fn page_error(fault: &str) -> Error {
         "gone" | "disconnected" => error!(ElementStale, "it is no longer in the page"),
         "unreachable" if detail.contains("was removed") => error!(ElementStale, "it is no longer in the page"),
         "not_found" => error!(ElementNotFound, "it matches nothing"),
-        "bad_selector" => error!(InvalidArguments, "it is not valid CSS").suggest("Use a ref such as @e3, or standard CSS."),
-        "hidden" => error!(ElementObscured, "it is in the page but not shown").suggest("Open the menu or section that holds it."),
+        "bad_selector" => {
+            error!(InvalidArguments, "it is not valid CSS").suggest("Use a ref such as @e3, or standard CSS.")
+        }
+        "hidden" => error!(ElementObscured, "it is in the page but not shown")
+            .suggest("Open the menu or section that holds it."),
         "disabled" => error!(ElementDisabled, "it is disabled"),
         "moving" => error!(ElementObscured, "it is still moving").suggest("Try again when it has come to rest."),
         "obscured" => error!(ElementObscured, "it is covered by {detail}"),

@@ -65,7 +65,13 @@ impl Refs {
         };
         let (id, said) = (node.id, Said::of(node));
         node.id = *numbers.entry(id).or_insert_with(|| self.last.fetch_add(1, Ordering::Relaxed) + 1);
-        let entry = self.entries.entry(node.id).or_insert_with(|| Entry { frame: frame.clone(), id, latest: said, shown: said, look: 0 });
+        let entry = self.entries.entry(node.id).or_insert_with(|| Entry {
+            frame: frame.clone(),
+            id,
+            latest: said,
+            shown: said,
+            look: 0,
+        });
         (entry.latest, entry.look) = (said, self.look);
     }
 

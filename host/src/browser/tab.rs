@@ -30,15 +30,24 @@ pub struct Dialog {
     pub message: String,
     #[serde(skip)]
     pub url: String,
+    /// What a prompt offers.
+    #[serde(skip)]
+    pub default: Option<String>,
 }
 
 /// Something that the next reply tells the agent.
 #[derive(Clone, Debug)]
 pub enum News {
-    Opened { tab: i64, url: String },
+    Opened {
+        tab: i64,
+        url: String,
+    },
     /// A pop-up was closed again, since the session has all the tabs it may have.
     TooManyTabs,
-    Download { url: String, name: String },
+    Download {
+        url: String,
+        name: String,
+    },
     FileChooser,
 }
 
@@ -90,7 +99,13 @@ pub struct Tab {
 
 impl Tab {
     /// `last_ref` is shared by a session's tabs, so that a ref from one means nothing in another.
-    pub fn enrol(browser: &Arc<Browser>, id: i64, owner: Weak<Session>, last_ref: Arc<AtomicU32>, borrowed: bool) -> Arc<Self> {
+    pub fn enrol(
+        browser: &Arc<Browser>,
+        id: i64,
+        owner: Weak<Session>,
+        last_ref: Arc<AtomicU32>,
+        borrowed: bool,
+    ) -> Arc<Self> {
         let tab = Arc::new(Self {
             id,
             owner,
@@ -192,7 +207,11 @@ impl Tab {
     pub(super) fn prepare(&self, session: Option<&str>) -> Vec<Command> {
         let follow = json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": "iframe"}]});
         let early = json!({"source": EARLY_SCRIPT, "runImmediately": true});
-        let always = [("Page.enable", json!({})), ("Page.addScriptToEvaluateOnNewDocument", early), ("Target.setAutoAttach", follow)];
+        let always = [
+            ("Page.enable", json!({})),
+            ("Page.addScriptToEvaluateOnNewDocument", early),
+            ("Target.setAutoAttach", follow),
+        ];
         let recording = self.records.lock().domains();
         always.into_iter().chain(recording).map(|(method, params)| self.command(session, method, params)).collect()
     }
@@ -203,21 +222,28 @@ impl Tab {
         if let Some(session) = session {
             target["sessionId"] = session.into();
         }
-        let answer = self.browser.order(&Order::Chrome("debugger.sendCommand".to_owned()), &(target, method, params));
+        let answer =
+            self.browser.order(&Order::Chrome("debugger.sendCommand".to_owned()), &(target, method.to_owned(), params));
         let method = method.to_owned();
         Box::pin(async move {
             let answer = answer.await?;
             let Some(fault) = &answer.fault else { return answer.parse() };
-            let reason = serde_json::from_str::<Value>(fault).ok().and_then(|fault| fault["message"].as_str().map(str::to_owned));
+            let reason = serde_json::from_str::<Value>(fault)
+                .ok()
+                .and_then(|fault| fault["message"].as_str().map(str::to_owned));
             fail!(BrowserError, "{method}: {}", reason.as_ref().unwrap_or(fault))
         })
     }
 
     /// To the tab and to each of its frames in another process.
-    pub(super) async fn command_all(&self, method: &str, params: &Value) -> Result<Value> {
+    pub(super) fn send_all(&self, method: &str, params: &Value) -> Command {
         let sessions = self.state.borrow().frame_sessions.clone();
         sessions.iter().for_each(|session| drop(self.command(Some(session), method, params.clone())));
-        self.devtools(method, params.clone()).await
+        self.command(None, method, params.clone())
+    }
+
+    pub(super) async fn command_all(&self, method: &str, params: &Value) -> Result<Value> {
+        self.patiently(self.send_all(method, params)).await
     }
 
     pub(super) async fn devtools(&self, method: &str, params: Value) -> Result<Value> {
@@ -229,7 +255,11 @@ impl Tab {
         self.patiently_for(PAGE_PATIENCE, work).await
     }
 
-    pub(super) async fn patiently_for<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub(super) async fn patiently_for<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let mut state = self.state.subscribe();
         let stopped = async {
             let state = state.wait_for(|state| state.dialog.is_some() || state.crashed || state.gone).await;
@@ -248,10 +278,13 @@ impl Tab {
     /// What keeps anything from being done in the tab.
     pub fn obstacle(&self, state: &TabState) -> Option<Error> {
         match &state.dialog {
-            _ if state.gone => Some(error!(NoTab, "tab {} was closed, or the operator took it from the session", self.id)),
+            _ if state.gone => {
+                Some(error!(NoTab, "tab {} was closed, or the operator took it from the session", self.id))
+            }
             _ if state.crashed => Some(error!(TabCrashed, "tab {} has crashed", self.id)),
             Some(dialog) => Some(
-                error!(DialogOpen, "the page shows a {} dialog: {:?}", dialog.kind, dialog.message).with_details(json!({"dialog": dialog})),
+                error!(DialogOpen, "the page shows a {} dialog: {:?}", dialog.kind, dialog.message)
+                    .with_details(json!({"dialog": dialog})),
             ),
             None => None,
         }
@@ -279,8 +312,12 @@ impl Tab {
         tokio::time::timeout(patience, self.state.subscribe().wait_for(wanted)).await.is_ok()
     }
 
-    pub fn last_ref(&self) -> u32 {
-        self.refs.lock().last.load(Ordering::Relaxed)
+    /// Why a ref means nothing in the page that the tab shows.
+    pub fn missing_ref(&self, number: u32) -> Error {
+        if (1..=self.refs.lock().last.load(Ordering::Relaxed)).contains(&number) {
+            return error!(ElementStale, "@e{number} is not in the page that this tab shows");
+        }
+        error!(ElementNotFound, "unknown ref @e{number}: no snapshot has shown it")
     }
 }
 

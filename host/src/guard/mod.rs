@@ -1,14 +1,30 @@
-//! The guard.
+//! The guard. Assume that a page has talked the agent into anything; this must still hold.
+//!
+//! Two types keep it whole. A door can send only a [`Masked`], which only the masker makes. A page can be acted on only
+//! with a [`Permit`], which only the gate makes.
 
-/// Has been through the masks.
-pub struct Masked<T>(T);
+mod approval;
+mod deed;
+mod files;
+pub mod gate;
+mod grants;
+mod mask;
+mod operator;
+mod paint;
+mod picture;
+mod sight;
+pub mod sites;
+mod target;
+mod turn;
 
-impl<T> Masked<T> {
-    pub(crate) fn new(value: T) -> Self {
-        Self(value)
-    }
-
-    pub fn into_inner(self) -> T {
-        self.0
-    }
-}
+pub use approval::{approve_tool, hand_off};
+pub use deed::Deed;
+pub use files::{Upload, write_output};
+pub use gate::Permit;
+pub use grants::Grants;
+pub use mask::{Masked, Masker, Raw};
+pub use operator::Operator;
+pub use picture::{Picture, Shot, pdf, picture};
+pub use sight::{Sight, look};
+pub use target::{Target, Wish, aim, guarded_css};
+pub use turn::{Seen, TabMemory, Turn};

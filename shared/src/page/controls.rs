@@ -1,9 +1,9 @@
 //! Decides which elements an agent can act on: controls, and whatever else a person could click.
 
+use super::Role;
 use super::document::Document;
 use super::semantics::{holds_value, input_type, is_editor};
 use super::sight::Sight;
-use super::Role;
 
 /// A listener on more than this serves the elements inside, as a framework's root does.
 const LARGEST_LISTENER: usize = 60;
@@ -109,12 +109,17 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
     if dom.facts(place).is_empty() && !is_item || !document.is_seen(place) {
         return false;
     }
-    if matches!(item.tag, "html" | "body" | "iframe") || below.usable && !below.free_text && !dom.has(place, "draggable") {
+    if matches!(item.tag, "html" | "body" | "iframe")
+        || below.usable && !below.free_text && !dom.has(place, "draggable")
+    {
         return false;
     }
     let invites = matches!(dom.get(place, ":cursor"), "pointer" | "grab" | "move" | "zoom-in" | "zoom-out")
         || dom.get(place, ":cursor").ends_with("-resize");
-    if has_own_cursor && invites || dom.is(place, "draggable", "true") || matches!(item.tag, "canvas" | "video" | "audio") {
+    if has_own_cursor && invites
+        || dom.is(place, "draggable", "true")
+        || matches!(item.tag, "canvas" | "video" | "audio")
+    {
         return true;
     }
     if item.end - place > LARGEST_LISTENER || dom.has(place, ":partial") {
@@ -124,10 +129,14 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
     if dom.has(place, ":listens") {
         return !is_collection(place) && !document.role(place).is_dialog() && document.role(place) != Role::Form;
     }
-    let is_delegated = || dom.ancestors(place).take_while(|outer| is_collection(*outer)).any(|outer| dom.has(outer, ":listens"));
+    let is_delegated =
+        || dom.ancestors(place).take_while(|outer| is_collection(*outer)).any(|outer| dom.has(outer, ":listens"));
     let is_tab_stop = || {
         dom.get(place, "tabindex").parse().is_ok_and(|order: i32| order >= 0)
-            && matches!(document.role(place), Role::Generic | Role::ListItem | Role::Image | Role::Row | Role::Cell | Role::GridCell)
+            && matches!(
+                document.role(place),
+                Role::Generic | Role::ListItem | Role::Image | Role::Row | Role::Cell | Role::GridCell
+            )
     };
     !below.usable && (is_item && is_delegated() || is_tab_stop())
 }

@@ -33,7 +33,9 @@ impl Distilled {
 
     /// The node for a place, or for the nearest element around it that has one.
     pub fn index_of(&self, document: &Document, place: usize) -> Option<usize> {
-        let index_of = |place| self.places.iter().zip(&self.nodes).position(|(from, node)| *from == place && node.role != Role::Text);
+        let index_of = |place| {
+            self.places.iter().zip(&self.nodes).position(|(from, node)| *from == place && node.role != Role::Text)
+        };
         std::iter::once(place).chain(document.dom.ancestors(place)).find_map(index_of)
     }
 }
@@ -84,8 +86,12 @@ impl Distiller<'_> {
         if let Some(rect) = item.rect {
             if self.wishes.on_screen {
                 let was_cut = ambient.contains(States::OFF_SCREEN) && item.flows();
-                let pane = dom.ancestors(place).find(|outer| scrolls(dom, *outer) != [false; 2]).and_then(|pane| dom.items[pane].rect);
-                let is_out = rect.lies_outside(self.document.window) || pane.is_some_and(|pane| rect.lies_outside(pane));
+                let pane = dom
+                    .ancestors(place)
+                    .find(|outer| scrolls(dom, *outer) != [false; 2])
+                    .and_then(|pane| dom.items[pane].rect);
+                let is_out =
+                    rect.lies_outside(self.document.window) || pane.is_some_and(|pane| rect.lies_outside(pane));
                 self.flow.ambient.set(States::OFF_SCREEN, is_out || was_cut);
             }
             if item.is_block() {
@@ -144,7 +150,9 @@ impl Distiller<'_> {
     }
 
     fn generated(&mut self, place: usize, pseudo: &str, context: Context) {
-        if let Some(content) = self.document.dom.fact(place, pseudo).filter(|_| !context.muted && self.document.is_seen(place)) {
+        if let Some(content) =
+            self.document.dom.fact(place, pseudo).filter(|_| !context.muted && self.document.is_seen(place))
+        {
             self.flow.text(place, &generated_text(content).0);
         }
     }
@@ -156,7 +164,10 @@ impl Distiller<'_> {
     fn node(&self, place: usize) -> Node {
         let dom = &self.document.dom;
         let mut node = Node { role: self.document.role(place), states: states_of(dom, place), ..Node::default() };
-        if scrolls(dom, place) != [false; 2] && !matches!(dom.items[place].tag, "html" | "input") && self.document.is_seen(place) {
+        if scrolls(dom, place) != [false; 2]
+            && !matches!(dom.items[place].tag, "html" | "input")
+            && self.document.is_seen(place)
+        {
             node.states |= States::SCROLLABLE;
         }
         if self.usages[place].own != Use::None || node.has(States::SCROLLABLE) {
@@ -187,15 +198,25 @@ impl Distiller<'_> {
         if is_field {
             node.hint = self.field_hint(place, &node);
         } else if !holds_usable && node.value.is_empty() {
-            let shown = if node.name.is_empty() || document.has_own_label(place) { document.visible_text(place, ' ') } else { String::new() };
+            let shown = if node.name.is_empty() || document.has_own_label(place) {
+                document.visible_text(place, ' ')
+            } else {
+                String::new()
+            };
             if node.name.is_empty() {
                 node.name = shown;
-            } else if shown.chars().any(char::is_alphanumeric) && !node.name.to_lowercase().contains(&shown.to_lowercase()) {
+            } else if shown.chars().any(char::is_alphanumeric)
+                && !node.name.to_lowercase().contains(&shown.to_lowercase())
+            {
                 node.hint = shown;
             }
         }
-        let is_label = |text: &str| text.trim_end_matches([':', '*', ' ']) == node.name.trim_end_matches([':', '*', ' ']);
-        if (is_field || node.role.is_checkable()) && !node.name.is_empty() && self.flow.last_text().is_some_and(is_label) {
+        let is_label =
+            |text: &str| text.trim_end_matches([':', '*', ' ']) == node.name.trim_end_matches([':', '*', ' ']);
+        if (is_field || node.role.is_checkable())
+            && !node.name.is_empty()
+            && self.flow.last_text().is_some_and(is_label)
+        {
             self.flow.take_back();
         }
         if context.in_pre {
@@ -214,9 +235,12 @@ impl Distiller<'_> {
     /// The options of a `select` have no refs: they are chosen by label.
     fn options(&mut self, list: usize) {
         let dom = &self.document.dom;
-        for option in (list..dom.items[list].end).filter(|place| dom.items[*place].tag == "option" && !dom.has(*place, ":boxless")) {
+        for option in (list..dom.items[list].end)
+            .filter(|place| dom.items[*place].tag == "option" && !dom.has(*place, ":boxless"))
+        {
             let name = clean(dom.items.get(option + 1).map_or("", |label| label.text), Spaces::Collapse);
-            self.flow.leaf(option, Node { role: Role::Option, name, states: states_of(dom, option), ..Node::default() });
+            self.flow
+                .leaf(option, Node { role: Role::Option, name, states: states_of(dom, option), ..Node::default() });
         }
     }
 
@@ -225,7 +249,10 @@ impl Distiller<'_> {
         let placeholder = clean(dom.get(place, "placeholder"), Spaces::Collapse);
         match &*input_type(dom, place) {
             kind @ ("date" | "time" | "datetime-local" | "month" | "week" | "color" | "file") => kind.to_owned(),
-            "range" => clean(&[dom.fact(place, "min").unwrap_or("0"), dom.fact(place, "max").unwrap_or("100")].join(" to "), Spaces::Collapse),
+            "range" => clean(
+                &[dom.fact(place, "min").unwrap_or("0"), dom.fact(place, "max").unwrap_or("100")].join(" to "),
+                Spaces::Collapse,
+            ),
             _ if node.value.is_empty() && placeholder != node.name => placeholder,
             _ => String::new(),
         }
@@ -238,13 +265,21 @@ impl Distiller<'_> {
         let item = &dom.items[place];
         let role = document.role(place);
         let is_plain = matches!(role, Role::Generic | Role::Paragraph) && item.tag != "svg";
-        if is_plain && usage.own == Use::None && self.wishes.targets.is_empty() && !dom.has(place, ":overflow") && !dom.has(place, ":chosen") {
+        if is_plain
+            && usage.own == Use::None
+            && self.wishes.targets.is_empty()
+            && !dom.has(place, ":overflow")
+            && !dom.has(place, ":chosen")
+        {
             return self.children(place, context);
         }
         let mut node = self.node(place);
         let is_seen = document.is_seen(place);
         let is_needed = node.id != 0 || node.has(States::CHOSEN) || self.is_target(place);
-        if item.tag == "svg" && role == Role::Generic && (document.has_own_label(place) || dom.children(place).any(|child| dom.items[child].tag == "title")) {
+        if item.tag == "svg"
+            && role == Role::Generic
+            && (document.has_own_label(place) || dom.children(place).any(|child| dom.items[child].tag == "title"))
+        {
             node.role = Role::Image;
         }
         match node.role {
@@ -270,11 +305,20 @@ impl Distiller<'_> {
             }
             node.role = Role::Generic;
         }
-        if !node.role.is_named_by_content() && (node.role != Role::Generic || node.id != 0) && !matches!(item.tag, "table" | "figure") {
+        if !node.role.is_named_by_content()
+            && (node.role != Role::Generic || node.id != 0)
+            && !matches!(item.tag, "table" | "figure")
+        {
             node.name = self.name(place);
         }
-        if usage.own == Use::Clickable && node.role == Role::Generic && !usage.holds_usable && !dom.has(place, ":partial") {
-            let shown = Some(document.visible_text(place, ' ')).filter(|shown| !shown.is_empty()).unwrap_or_else(|| document.name_of_content(place));
+        if usage.own == Use::Clickable
+            && node.role == Role::Generic
+            && !usage.holds_usable
+            && !dom.has(place, ":partial")
+        {
+            let shown = Some(document.visible_text(place, ' '))
+                .filter(|shown| !shown.is_empty())
+                .unwrap_or_else(|| document.name_of_content(place));
             if shown.len() <= LONGEST_NAME {
                 if !document.has_own_label(place) && !shown.is_empty() {
                     node.name = shown;
@@ -303,15 +347,19 @@ impl Distiller<'_> {
     fn is_kept(&self, place: usize, role: Role, context: Context) -> bool {
         use Role::*;
         let dom = &self.document.dom;
-        let in_layout_table = || dom.ancestors(place).find(|outer| dom.items[*outer].tag == "table").is_some_and(|table| self.document.role(table) == None);
+        let in_layout_table = || {
+            dom.ancestors(place)
+                .find(|outer| dom.items[*outer].tag == "table")
+                .is_some_and(|table| self.document.role(table) == None)
+        };
         match role {
             Row | Cell | ColumnHeader | RowHeader => !in_layout_table(),
             Group | Region => self.document.has_own_label(place) || dom.items[place].tag == "fieldset",
             Strong | Emphasis | Code | Separator | Blockquote => self.wishes.rich && !context.in_pre,
             Pre => !context.in_pre,
-            Alert | AlertDialog | Article | Banner | Complementary | ContentInfo | Deletion | Dialog | Form | Grid | GridCell
-            | Heading | List | ListItem | Main | Menu | MenuBar | Navigation | RadioGroup | Search | Status | Table | TabList
-            | TabPanel | Toolbar | Tooltip | Tree | TreeGrid => true,
+            Alert | AlertDialog | Article | Banner | Complementary | ContentInfo | Deletion | Dialog | Form | Grid
+            | GridCell | Heading | List | ListItem | Main | Menu | MenuBar | Navigation | RadioGroup | Search
+            | Status | Table | TabList | TabPanel | Toolbar | Tooltip | Tree | TreeGrid => true,
             _ => false,
         }
     }
@@ -321,6 +369,10 @@ impl Distiller<'_> {
         let holders = [pre].into_iter().chain(dom.children(pre).take(2)).chain(dom.ancestors(pre).take(2));
         let mut classes = holders.flat_map(|holder| dom.get(holder, "class").split_ascii_whitespace());
         let language = classes.find_map(|class| class.strip_prefix("language-").or(class.strip_prefix("lang-")));
-        language.unwrap_or_default().chars().filter(|letter| letter.is_ascii_alphanumeric() || "+#-".contains(*letter)).collect()
+        language
+            .unwrap_or_default()
+            .chars()
+            .filter(|letter| letter.is_ascii_alphanumeric() || "+#-".contains(*letter))
+            .collect()
     }
 }

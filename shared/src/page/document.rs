@@ -75,11 +75,14 @@ impl<'a> Document<'a> {
     pub fn judge(dom: Dom<'a>, head: &Head) -> (Self, Questions) {
         let roles = (0..dom.items.len()).map(|place| role_of(&dom, place)).collect();
         let sights = Sights::judge(&dom, head);
-        let mut document = Self { dom, window: head.window_rect(), roles, sights, sensitive: BTreeMap::new(), values: Vec::new() };
+        let mut document =
+            Self { dom, window: head.window_rect(), roles, sights, sensitive: BTreeMap::new(), values: Vec::new() };
         document.sensitive = fields::sensitive_fields(&document);
 
         let dom = &document.dom;
-        let is_open = |place: &usize| holds_value(dom, *place) && dom.has(*place, ":filled") && !document.sensitive.contains_key(place);
+        let is_open = |place: &usize| {
+            holds_value(dom, *place) && dom.has(*place, ":filled") && !document.sensitive.contains_key(place)
+        };
         let newly_sensitive = document.sensitive.iter().filter(|(place, _)| !dom.has(**place, ":sealed"));
         let questions = Questions {
             number: head.number,
@@ -123,7 +126,9 @@ impl<'a> Document<'a> {
             let is_chosen = |option: &usize| dom.has(*option, ":selected") || dom.is(*option, "aria-selected", "true");
             let chosen = (place..dom.items[place].end).filter(is_chosen);
             chosen.map(|option| self.visible_text(option, ' ')).collect::<Vec<_>>().join(", ")
-        } else if let Some(stated) = ["aria-valuetext", "aria-valuenow", ":caption"].iter().find_map(|name| dom.fact(place, name)) {
+        } else if let Some(stated) =
+            ["aria-valuetext", "aria-valuenow", ":caption"].iter().find_map(|name| dom.fact(place, name))
+        {
             if dom.items[place].tag == "input" { String::new() } else { clean(stated, Spaces::Collapse) }
         } else if self.roles[place].takes_text() || is_editor(dom, place) {
             self.text_within(place, '\n', true)
@@ -161,7 +166,8 @@ impl<'a> Document<'a> {
                     false => {}
                 }
             } else if !self.sensitive.contains_key(&child) && item.tag != "select" {
-                let gap = if item.is_block() || item.tag == "br" { Some(between) } else { (!item.flows()).then_some(' ') };
+                let gap =
+                    if item.is_block() || item.tag == "br" { Some(between) } else { (!item.flows()).then_some(' ') };
                 let part = |text: &mut String| {
                     if let Some(gap) = gap.filter(|gap| !text.ends_with(*gap)) {
                         text.truncate(text.trim_end_matches(' ').len());

@@ -34,7 +34,12 @@ pub fn stamp(document: &Document, distilled: &mut Distilled, all_rows: bool) {
 fn row_text(document: &Document, place: usize) -> Option<String> {
     let dom = &document.dom;
     let is_small = |outer: &usize| dom.items[*outer].end - outer <= LARGEST_ROW && !dom.has(*outer, ":partial");
-    let around = || dom.ancestors(place).take(6).take_while(is_small).filter(|outer| !matches!(dom.items[*outer].tag, "body" | "html"));
+    let around = || {
+        dom.ancestors(place)
+            .take(6)
+            .take_while(is_small)
+            .filter(|outer| !matches!(dom.items[*outer].tag, "body" | "html"))
+    };
     match around().find(|outer| matches!(document.role(*outer), Role::Row | Role::ListItem | Role::Article)) {
         Some(row) => first_line(document, row, Some(place)),
         None => around().find_map(|outer| first_line(document, outer, Some(place))),
@@ -57,7 +62,10 @@ fn first_line(document: &Document, outer: usize, without: Option<usize>) -> Opti
             line.push_str(item.text.trim());
             if !lettered && item.text.chars().any(char::is_alphabetic) {
                 lettered = true;
-                end = dom.ancestors(place).find(|block| dom.items[*block].is_block()).map_or(end, |block| end.min(dom.items[block].end));
+                end = dom
+                    .ancestors(place)
+                    .find(|block| dom.items[*block].is_block())
+                    .map_or(end, |block| end.min(dom.items[block].end));
             }
         }
         place += 1;
@@ -69,11 +77,17 @@ fn first_line(document: &Document, outer: usize, without: Option<usize>) -> Opti
 pub fn clue(tag: &str, attributes: &[(String, String)]) -> String {
     const ICON_PREFIXES: [&str; 8] = ["fa-", "icon-", "bi-", "mdi-", "glyphicon-", "ion-", "lucide-", "ui-icon-"];
     const STYLES: [&str; 8] = ["solid", "regular", "light", "brands", "fw", "lg", "sm", "2x"];
-    let values = |wanted: &'static str| attributes.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value.as_str());
+    let values = |wanted: &'static str| {
+        attributes.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value.as_str())
+    };
     let classes = || values("class").flat_map(str::split_ascii_whitespace);
-    let icon = |class| ICON_PREFIXES.iter().find_map(|prefix| str::strip_prefix(class, prefix)).filter(|icon| !STYLES.contains(icon));
+    let icon = |class| {
+        ICON_PREFIXES.iter().find_map(|prefix| str::strip_prefix(class, prefix)).filter(|icon| !STYLES.contains(icon))
+    };
     let last_part = |address| str::split(address, '?').next()?.rsplit(['/', '#']).find(|part| !part.is_empty());
-    let addresses = values("src").chain(values("href")).filter(|address| !address.starts_with("data:") && !address.starts_with("javascript:"));
+    let addresses = values("src")
+        .chain(values("href"))
+        .filter(|address| !address.starts_with("data:") && !address.starts_with("javascript:"));
     let found = (values("data-icon").next())
         .or_else(|| classes().find_map(icon))
         .or_else(|| values("name").chain(values("id")).next())
@@ -81,7 +95,9 @@ pub fn clue(tag: &str, attributes: &[(String, String)]) -> String {
         .or_else(|| values("class").next());
     let clue = clean(found.unwrap_or_default(), Spaces::Collapse);
     match tag {
-        "a" | "button" | "div" | "span" | "i" | "input" | "select" | "textarea" | "li" | "svg" | "img" => shortened(&clue, 40),
+        "a" | "button" | "div" | "span" | "i" | "input" | "select" | "textarea" | "li" | "svg" | "img" => {
+            shortened(&clue, 40)
+        }
         _ => shortened([tag, &clue].join(" ").trim_end(), 40),
     }
 }

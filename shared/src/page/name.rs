@@ -96,7 +96,8 @@ impl<'d> Namer<'d> {
         let dom = &self.document.dom;
         self.tried(|namer| {
             for other in dom.related(place, kind) {
-                let hidden_counts = namer.is_hidden(other) || dom.ancestors(other).any(|outer| dom.is(outer, "aria-hidden", "true"));
+                let hidden_counts =
+                    namer.is_hidden(other) || dom.ancestors(other).any(|outer| dom.is(outer, "aria-hidden", "true"));
                 let walk = Walk { within: true, labelled_by: kind != "label", hidden_counts };
                 if kind != "label" || !namer.used.contains(&other) {
                     namer.used.push(other);
@@ -120,7 +121,8 @@ impl<'d> Namer<'d> {
             return;
         }
         // Embedded Control
-        let is_embedded = role.takes_text() || matches!(role, Role::Listbox | Role::Slider | Role::ProgressBar | Role::Meter);
+        let is_embedded =
+            role.takes_text() || matches!(role, Role::Listbox | Role::Slider | Role::ProgressBar | Role::Meter);
         if walk.within && place != self.root && (is_embedded || self.document.sensitive.contains_key(&place)) {
             let value = self.document.value(place);
             return self.apart(|namer| namer.text.push_str(&value.replace('\n', " ")));

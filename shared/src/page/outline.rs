@@ -107,7 +107,8 @@ const NODE_END: char = '\u{c}';
 pub fn pack(nodes: &[Node]) -> String {
     let mut packed = String::with_capacity(nodes.len() * 32);
     for node in nodes {
-        let shape = u32::from(node.depth) << 16 | u32::from(node.level) << 12 | node.field.map_or(0, |kind| kind as u32) << 8;
+        let shape =
+            u32::from(node.depth) << 16 | u32::from(node.level) << 12 | node.field.map_or(0, |kind| kind as u32) << 8;
         for mut number in [shape | node.role as u32, node.states.bits(), node.id, node.says, node.row] {
             while number != 0 {
                 packed.push(char::from(b'0' + (number & 31) as u8));

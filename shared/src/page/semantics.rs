@@ -33,7 +33,10 @@ pub fn input_type(dom: &Dom, place: usize) -> String {
 pub fn holds_value(dom: &Dom, place: usize) -> bool {
     match dom.items[place].tag {
         "textarea" => true,
-        "input" => !matches!(&*input_type(dom, place), "button" | "submit" | "reset" | "image" | "checkbox" | "radio" | "hidden"),
+        "input" => !matches!(
+            &*input_type(dom, place),
+            "button" | "submit" | "reset" | "image" | "checkbox" | "radio" | "hidden"
+        ),
         _ => false,
     }
 }
@@ -87,7 +90,9 @@ fn native_role(dom: &Dom, place: usize) -> Role {
         "progress" => Role::ProgressBar,
         "search" => Role::Search,
         "section" if is_labelled(dom, place) => Role::Region,
-        "select" if dom.has(place, "multiple") || dom.get(place, "size").parse().is_ok_and(|size: u32| size > 1) => Role::Listbox,
+        "select" if dom.has(place, "multiple") || dom.get(place, "size").parse().is_ok_and(|size: u32| size > 1) => {
+            Role::Listbox
+        }
         "select" => Role::Combobox,
         "strong" | "b" => Role::Strong,
         "table" => Role::Table,

@@ -48,7 +48,8 @@ impl Sights {
         let page = Rect::sized(left, -y, width.max(window.right) + 32, height.max(window.bottom));
         let is_light = head.top && !dom.items.is_empty() && !dom.has(0, ":may_be_dark");
         let ground = is_light.then_some([255.0; 3]);
-        let start = Inherited { forced: Sight::Seen, away: false, opacity: 1.0, clip: page, clip_of_absolute: page, ground };
+        let start =
+            Inherited { forced: Sight::Seen, away: false, opacity: 1.0, clip: page, clip_of_absolute: page, ground };
         let mut root = 0;
         while root < dom.items.len() {
             sights.visit(dom, root, start, window);
@@ -79,7 +80,9 @@ impl Sights {
                 ":boxless" => state.forced = Sight::Hidden,
                 ":invisible" => invisible = true,
                 ":opacity" => state.opacity *= number(value).unwrap_or(1.0),
-                ":filter" => state.opacity *= value.split_once("opacity(").and_then(|(_, rest)| number(rest)).unwrap_or(1.0),
+                ":filter" => {
+                    state.opacity *= value.split_once("opacity(").and_then(|(_, rest)| number(rest)).unwrap_or(1.0)
+                }
                 ":position" => position = value,
                 ":overflow" => overflow = value,
                 ":ink" => ink = value,
@@ -104,14 +107,22 @@ impl Sights {
                 text_sight = text_sight.max(Sight::Away);
             }
             if !overflow.is_empty() {
-                state.clip = if state.away { Rect::default() } else { clip_within(dom, place, rect, overflow, state.clip, window) };
+                state.clip = if state.away {
+                    Rect::default()
+                } else {
+                    clip_within(dom, place, rect, overflow, state.clip, window)
+                };
                 state.away |= state.clip.width() <= 2 || state.clip.height() <= 2;
             }
         }
         if !position.is_empty() {
             state.clip_of_absolute = state.clip;
         }
-        let own = if invisible { Sight::Hidden } else { state.forced.max(if state.away { Sight::Away } else { Sight::Seen }) };
+        let own = if invisible {
+            Sight::Hidden
+        } else {
+            state.forced.max(if state.away { Sight::Away } else { Sight::Seen })
+        };
         self.of[place] = own;
         text_sight = text_sight.max(own);
         if text_sight == Sight::Seen && colour(ink).is_some_and(|ink| fades_into(ink, state)) {
@@ -257,10 +268,18 @@ mod tests {
 
     #[test]
     fn only_a_clip_that_leaves_nothing_hides() {
-        for clip in ["rect(0px, 0px, 0px, 0px)", "rect(1px, 1px, 1px, 1px)", "inset(50%)", "inset(0px 100% 0px 0px)", "circle(0px)"] {
+        for clip in [
+            "rect(0px, 0px, 0px, 0px)",
+            "rect(1px, 1px, 1px, 1px)",
+            "inset(50%)",
+            "inset(0px 100% 0px 0px)",
+            "circle(0px)",
+        ] {
             assert!(clips_all(clip), "{clip}");
         }
-        for clip in ["auto", "rect(0px, 90px, auto, 0px)", "inset(0px round 50%)", "inset(10%)", "circle(50%)", "url(\"#a\")"] {
+        for clip in
+            ["auto", "rect(0px, 90px, auto, 0px)", "inset(0px round 50%)", "inset(10%)", "circle(50%)", "url(\"#a\")"]
+        {
             assert!(!clips_all(clip), "{clip}");
         }
     }

@@ -29,7 +29,8 @@ pub fn chunk(nodes: &[Node], lines: &[Line], max_chars: usize, number: usize) ->
     if max_chars != 0 && whole.chars().count() > max_chars {
         let room = max_chars - path_length - LABEL_LENGTH;
         let mut used = room;
-        for (node, piece) in lines.iter().flat_map(|line| pieces(&line.text, room - 1).map(|piece| (line.node, piece))) {
+        for (node, piece) in lines.iter().flat_map(|line| pieces(&line.text, room - 1).map(|piece| (line.node, piece)))
+        {
             let length = piece.chars().count() + 1;
             match chunks.last_mut() {
                 Some((_, open)) if used + length <= room => open.push(piece),
@@ -82,7 +83,9 @@ pub fn path(nodes: &[Node], index: usize) -> String {
             let word = part_word(earlier.role).or(earlier.role.is_table().then_some("table"));
             steps.extend(word.map(|word| format!("{word} {}", shortened(&earlier.name, 40)).trim_end().to_owned()));
             // Headings further back belong to other parts.
-            if matches!(earlier.role, Role::Main | Role::Navigation | Role::Complementary | Role::ContentInfo) || earlier.role.is_dialog() {
+            if matches!(earlier.role, Role::Main | Role::Navigation | Role::Complementary | Role::ContentInfo)
+                || earlier.role.is_dialog()
+            {
                 level = 0;
             }
         }

@@ -62,7 +62,8 @@ impl Diff<'_> {
         // The old form of a control that is shown anew says nothing.
         let is_news = |line: &&&str| refs_in(line).next().is_none() || !refs_in(line).all(|old| shown.contains(&old));
         let removed: Vec<_> = self.removed.iter().filter(is_news).collect();
-        let mut report: Vec<String> = removed.iter().take(REMOVED_SHOWN).map(|line| format!("- {}", cut(line, REMOVED_LENGTH))).collect();
+        let mut report: Vec<String> =
+            removed.iter().take(REMOVED_SHOWN).map(|line| format!("- {}", cut(line, REMOVED_LENGTH))).collect();
         if removed.len() > REMOVED_SHOWN {
             report.push(format!("‹{} more lines gone›", removed.len() - REMOVED_SHOWN));
         }
@@ -78,7 +79,11 @@ impl Diff<'_> {
 /// A ref that lost its last digits would mean another element.
 fn cut(line: &str, limit: usize) -> String {
     let short = shortened(line, limit);
-    match short.strip_suffix('…').filter(|_| short != line).map(|kept| kept.trim_end_matches(|digit: char| digit.is_ascii_digit())) {
+    match short
+        .strip_suffix('…')
+        .filter(|_| short != line)
+        .map(|kept| kept.trim_end_matches(|digit: char| digit.is_ascii_digit()))
+    {
         Some(kept) if kept.ends_with("@e") => format!("{}…", &kept[..kept.len() - 2]),
         _ => short,
     }

@@ -5,7 +5,7 @@ use crate::page::{Node, Role, States, subtree_end};
 
 const CONTEXT_LENGTH: usize = 60;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Filter {
     pub interactive: bool,
     pub on_screen: bool,
@@ -54,7 +54,10 @@ impl Filter {
         }
         if let Some(depth) = self.depth {
             // Text belongs to the level of what holds it.
-            let keep: Vec<bool> = nodes.iter().map(|node| node.depth < depth + u16::from(node.role == Role::Text).min(u16::MAX - depth)).collect();
+            let keep: Vec<bool> = nodes
+                .iter()
+                .map(|node| node.depth < depth + u16::from(node.role == Role::Text).min(u16::MAX - depth))
+                .collect();
             nodes = retain(nodes, &keep);
         }
         nodes
@@ -67,16 +70,20 @@ fn interactive(nodes: &mut [Node]) -> Vec<bool> {
     let (mut whole_until, mut row_until, mut context) = (0, 0, None);
     for index in 0..nodes.len() {
         let node = &nodes[index];
-        let has_options = node.role.is_control() && nodes.get(index + 1).is_some_and(|next| next.role == Role::Option && next.id == 0);
+        let has_options = node.role.is_control()
+            && nodes.get(index + 1).is_some_and(|next| next.role == Role::Option && next.id == 0);
         if has_options || matches!(node.role, Role::Heading | Role::Alert) {
             whole_until = whole_until.max(subtree_end(nodes, index));
         }
-        if matches!(node.role, Role::Row | Role::ListItem | Role::Article) || node.id != 0 && node.name.is_empty() && !node.role.is_control() {
+        if matches!(node.role, Role::Row | Role::ListItem | Role::Article)
+            || node.id != 0 && node.name.is_empty() && !node.role.is_control()
+        {
             (row_until, context) = (subtree_end(nodes, index), None);
         }
         keep[index] |= index < whole_until || node.id != 0;
         let names_its_holder = index > 0 && nodes[index - 1].id != 0 && nodes[index - 1].depth < node.depth;
-        let is_vague = node.id != 0 && (node.row != 0 && node.role != Role::Link || node.name.is_empty() && node.role.is_control());
+        let is_vague = node.id != 0
+            && (node.row != 0 && node.role != Role::Link || node.name.is_empty() && node.role.is_control());
         if node.role == Role::Text && (context.is_none() || index >= row_until) {
             context = Some(index);
         }

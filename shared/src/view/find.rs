@@ -37,7 +37,8 @@ pub fn find(nodes: &[Node], query: &str, limit: usize) -> (usize, Vec<Match>) {
         for (index, node) in nodes.iter().enumerate().take(end).skip(line.node).filter(|(_, node)| node.id != 0) {
             let name = node.name.to_lowercase();
             let own = format!("{} {name} {}", node.role.as_str(), node.hint.to_lowercase());
-            let is_named = has_all(&own) && (words.iter().any(|word| !node.role.as_str().contains(word)) || node.role.as_str() == query);
+            let is_named = has_all(&own)
+                && (words.iter().any(|word| !node.role.as_str().contains(word)) || node.role.as_str() == query);
             let field = if is_named { Some("name") } else { has_all(&node.value.to_lowercase()).then_some("value") };
             let field = field.filter(|_| refs_in(&line.text).any(|id| id == node.id));
             found.extend(field.map(|field| (if name == query { 0 } else { 1 }, index, number, field)));

@@ -38,15 +38,17 @@ pub fn part_word(role: Role) -> Option<&'static str> {
         ContentInfo => "footer",
         Complementary => "aside",
         Frame => "frame",
-        Alert | AlertDialog | Article | Dialog | Form | Group | Main | Menu | MenuBar | RadioGroup | Region | Search | Status
-        | TabList | TabPanel | Toolbar | Tooltip | Tree => role.as_str(),
+        Alert | AlertDialog | Article | Dialog | Form | Group | Main | Menu | MenuBar | RadioGroup | Region
+        | Search | Status | TabList | TabPanel | Toolbar | Tooltip | Tree => role.as_str(),
         _ => return std::option::Option::None,
     })
 }
 
 pub fn children(nodes: &[Node], parent: usize) -> impl Iterator<Item = usize> {
     let is_child = move |index: &usize| nodes.get(*index).is_some_and(|node| node.depth > nodes[parent].depth);
-    std::iter::successors(Some(parent + 1).filter(is_child), move |child| Some(subtree_end(nodes, *child)).filter(is_child))
+    std::iter::successors(Some(parent + 1).filter(is_child), move |child| {
+        Some(subtree_end(nodes, *child)).filter(is_child)
+    })
 }
 
 pub fn roots(nodes: &[Node]) -> impl Iterator<Item = usize> {
@@ -149,7 +151,11 @@ impl Renderer<'_> {
     fn part(&mut self, index: usize, word: &str) {
         let node = &self.nodes[index];
         let mut head = word.to_owned();
-        let first_words = self.nodes[index + 1..].iter().take_while(|inner| inner.depth > node.depth).take(3).find(|inner| !inner.name.is_empty());
+        let first_words = self.nodes[index + 1..]
+            .iter()
+            .take_while(|inner| inner.depth > node.depth)
+            .take(3)
+            .find(|inner| !inner.name.is_empty());
         if !node.name.is_empty() && first_words.is_none_or(|first| first.name != node.name) {
             head.push(' ');
             push_escaped(&mut head, &node.name);
@@ -165,7 +171,9 @@ impl Renderer<'_> {
         }
         self.out.end_line();
         let start = self.out.lines.len();
-        self.out.lines.push(Line { text: format!("{}<{head}>{reference}", std::mem::take(&mut self.out.prefix)), node: index });
+        self.out
+            .lines
+            .push(Line { text: format!("{}<{head}>{reference}", std::mem::take(&mut self.out.prefix)), node: index });
         self.children(index);
         self.out.end_line();
         match &mut self.out.lines[start..] {
@@ -181,7 +189,8 @@ impl Renderer<'_> {
 
     fn list(&mut self, index: usize) {
         let nodes = self.nodes;
-        let is_bare = |item: usize| subtree_end(nodes, item) == item + 2 && nodes[item + 1].id != 0 && nodes[item].id == 0;
+        let is_bare =
+            |item: usize| subtree_end(nodes, item) == item + 2 && nodes[item + 1].id != 0 && nodes[item].id == 0;
         let is_ordered = nodes[index].has(States::ORDERED);
         let indent = " ".repeat(self.list_depth);
         self.list_depth += 1;
@@ -213,7 +222,11 @@ impl Renderer<'_> {
         let row = &self.nodes[index];
         let below = &self.nodes[index + 1..subtree_end(self.nodes, index)];
         // A table that lays out a page has whole sections in its cells.
-        if below.len() > 200 || below.iter().any(|inner| inner.role.is_table() || matches!(inner.role, Role::Heading | Role::Pre | Role::Frame)) {
+        if below.len() > 200
+            || below
+                .iter()
+                .any(|inner| inner.role.is_table() || matches!(inner.role, Role::Heading | Role::Pre | Role::Frame))
+        {
             return self.content(index);
         }
         self.on_one_line(|renderer| {
@@ -239,7 +252,9 @@ impl Renderer<'_> {
     }
 
     fn bracket(&mut self, node: &Node, options: &[Node]) {
-        let is_plain = matches!(node.role, Role::Link | Role::Generic) && !node.name.is_empty() && !starts_with_keyword(&node.name);
+        let is_plain = matches!(node.role, Role::Link | Role::Generic)
+            && !node.name.is_empty()
+            && !starts_with_keyword(&node.name);
         let mut text = String::new();
         text.push_str(match node.role {
             _ if is_plain => "",
@@ -267,8 +282,13 @@ impl Renderer<'_> {
         add(", ", if node.field.is_some() && node.value.is_empty() { "secret" } else { "" }, "");
 
         // One word needs no brackets, and links are most of a page's refs.
-        let is_word = is_plain && node.id != 0 && node.url.is_empty() && self.out.is_at_word_start()
-            && text.starts_with(char::is_alphanumeric) && !text.contains([' ', '@', '\\']) && text.is_ascii();
+        let is_word = is_plain
+            && node.id != 0
+            && node.url.is_empty()
+            && self.out.is_at_word_start()
+            && text.starts_with(char::is_alphanumeric)
+            && !text.contains([' ', '@', '\\'])
+            && text.is_ascii();
         if is_word {
             self.out.markup(&text);
         } else {

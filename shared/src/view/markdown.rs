@@ -13,10 +13,15 @@ pub fn main_content(nodes: Vec<Node>) -> Vec<Node> {
     };
     let length = |range: std::ops::Range<usize>| nodes[range].iter().map(|node| node.name.len()).sum::<usize>();
     let is_most = |article: &usize| 2 * length(*article..subtree_end(&nodes, *article)) > length(0..nodes.len());
-    let main = only(Role::Main).or(only(Role::Article).filter(is_most)).map_or(0..nodes.len(), |main| main..subtree_end(&nodes, main));
+    let main = only(Role::Main)
+        .or(only(Role::Article).filter(is_most))
+        .map_or(0..nodes.len(), |main| main..subtree_end(&nodes, main));
     let mut margin_end = 0;
     let keep = (0..nodes.len()).map(|index| {
-        if matches!(nodes[index].role, Role::Navigation | Role::Banner | Role::ContentInfo | Role::Complementary | Role::Search) {
+        if matches!(
+            nodes[index].role,
+            Role::Navigation | Role::Banner | Role::ContentInfo | Role::Complementary | Role::Search
+        ) {
             margin_end = margin_end.max(subtree_end(&nodes, index));
         }
         main.contains(&index) && index >= margin_end
@@ -27,12 +32,17 @@ pub fn main_content(nodes: Vec<Node>) -> Vec<Node> {
 
 /// Joins text that emphasis has split, as a plain outline has it.
 pub fn without_styles(nodes: &[Node]) -> Vec<Node> {
-    let is_style = |node: &Node| matches!(node.role, Role::Strong | Role::Emphasis | Role::Code) && !node.has(States::CHOSEN);
+    let is_style =
+        |node: &Node| matches!(node.role, Role::Strong | Role::Emphasis | Role::Code) && !node.has(States::CHOSEN);
     let keep: Vec<bool> = nodes.iter().map(|node| !is_style(node)).collect();
     let mut joined: Vec<Node> = Vec::new();
     for node in retain(nodes.to_vec(), &keep) {
         match joined.last_mut() {
-            Some(last) if (last.role, node.role) == (Role::Text, Role::Text) && last.depth == node.depth && !node.has(States::NEW_LINE) => {
+            Some(last)
+                if (last.role, node.role) == (Role::Text, Role::Text)
+                    && last.depth == node.depth
+                    && !node.has(States::NEW_LINE) =>
+            {
                 last.name.push_str(if node.has(States::SPACED) { " " } else { "" });
                 last.name.push_str(&node.name);
             }
@@ -62,7 +72,10 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
         let node = &nodes[index];
         let inner = || blocks(nodes, children(nodes, index));
         let is_phrase = node.role.is_control() && subtree_end(nodes, index) == index + 1
-            || matches!(node.role, Role::Text | Role::Strong | Role::Emphasis | Role::Code | Role::Deletion | Role::Image | Role::Combobox)
+            || matches!(
+                node.role,
+                Role::Text | Role::Strong | Role::Emphasis | Role::Code | Role::Deletion | Role::Image | Role::Combobox
+            )
             || node.role == Role::Generic && !node.name.is_empty();
         let block = match node.role {
             _ if is_phrase => {
@@ -70,7 +83,13 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
                 match done.last_mut() {
                     _ if text.is_empty() => continue,
                     Some((_, open)) if is_open && (!node.has(States::NEW_LINE) || node.has(States::SAME_BLOCK)) => {
-                        open.push_str(if node.has(States::NEW_LINE) { "\n" } else if node.has(States::SPACED) { " " } else { "" });
+                        open.push_str(if node.has(States::NEW_LINE) {
+                            "\n"
+                        } else if node.has(States::SPACED) {
+                            " "
+                        } else {
+                            ""
+                        });
                         open.push_str(&text);
                     }
                     _ => done.push((index, text)),
@@ -83,7 +102,11 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
             Role::Pre => code_block(&node.hint, &nodes[index + 1..subtree_end(nodes, index)]),
             Role::Blockquote => format!("> {}", joined(inner(), "\n\n").replace('\n', "\n> ")),
             Role::List => list(nodes, index),
-            role if role.is_table() && !nodes[index + 1..subtree_end(nodes, index)].iter().any(|inner| inner.role.is_table()) => table(nodes, index),
+            role if role.is_table()
+                && !nodes[index + 1..subtree_end(nodes, index)].iter().any(|inner| inner.role.is_table()) =>
+            {
+                table(nodes, index)
+            }
             _ => {
                 done.extend((node.role.is_control() && !node.name.is_empty()).then(|| (index, escaped(&node.name))));
                 done.extend(inner());
@@ -152,8 +175,11 @@ fn list(nodes: &[Node], index: usize) -> String {
 
 fn table(nodes: &[Node], index: usize) -> String {
     let cells = |row| children(nodes, row).map(|cell| phrase(nodes, cell).replace('|', "\\|")).collect::<Vec<_>>();
-    let mut rows: Vec<Vec<String>> = (index..subtree_end(nodes, index)).filter(|row| nodes[*row].role == Role::Row).map(cells).collect();
-    let Some(width) = rows.iter().map(Vec::len).max() else { return joined(blocks(nodes, children(nodes, index)), "\n\n") };
+    let mut rows: Vec<Vec<String>> =
+        (index..subtree_end(nodes, index)).filter(|row| nodes[*row].role == Role::Row).map(cells).collect();
+    let Some(width) = rows.iter().map(Vec::len).max() else {
+        return joined(blocks(nodes, children(nodes, index)), "\n\n");
+    };
     rows[0].resize(width, String::new());
     rows.insert(1, vec!["---".to_owned(); width]);
     let caption = joined(blocks(nodes, children(nodes, index).filter(|child| nodes[*child].role == Role::Text)), "\n");

@@ -5,20 +5,41 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::page::text::{Spaces, clean};
-use crate::page::{Dom, Document, Head, MASK, Node, Role, States, Wishes, distil, pack, unpack};
+use crate::page::{Document, Dom, Head, MASK, Node, Role, States, Wishes, distil, pack, unpack};
 
 fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 300, ..ProptestConfig::default() }
 }
 
 fn page_text() -> impl Strategy<Value = String> {
-    let pieces = ["@", "e", "7", "@e12", "[button ", "]", "‹", "masked›", " ", "\n", "\u{8}", "# ", "word", "東京", "🌿", "\u{e0041}"];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8).prop_map(|pieces| clean(&pieces.concat(), Spaces::Collapse))
+    let pieces = [
+        "@",
+        "e",
+        "7",
+        "@e12",
+        "[button ",
+        "]",
+        "‹",
+        "masked›",
+        " ",
+        "\n",
+        "\u{8}",
+        "# ",
+        "word",
+        "東京",
+        "🌿",
+        "\u{e0041}",
+    ];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8)
+        .prop_map(|pieces| clean(&pieces.concat(), Spaces::Collapse))
 }
 
 fn outline() -> impl Strategy<Value = Vec<Node>> {
     use Role::*;
-    let roles = vec![Text, Text, Text, Link, Button, Textbox, Generic, Heading, List, ListItem, Table, Row, Cell, Navigation, Pre, Strong];
+    let roles = vec![
+        Text, Text, Text, Link, Button, Textbox, Generic, Heading, List, ListItem, Table, Row, Cell, Navigation, Pre,
+        Strong,
+    ];
     let node = (prop::sample::select(roles), 0..3u16, page_text(), any::<bool>(), any::<bool>());
     prop::collection::vec(node, 0..60).prop_map(|drafts| {
         let mut nodes: Vec<Node> = Vec::new();
@@ -28,7 +49,15 @@ fn outline() -> impl Strategy<Value = Vec<Node>> {
             states.set(States::NEW_LINE, new_line);
             states.set(States::SPACED, spaced);
             let id = if role.is_control() { 1000 + nodes.len() as u32 } else { 0 };
-            nodes.push(Node { depth: deepest.saturating_sub(rise), role, name, id, states, level: 2, ..Node::default() });
+            nodes.push(Node {
+                depth: deepest.saturating_sub(rise),
+                role,
+                name,
+                id,
+                states,
+                level: 2,
+                ..Node::default()
+            });
         }
         nodes
     })

@@ -26,13 +26,21 @@ fn branch(nodes: &[Node], index: usize) -> Value {
     let below = &nodes[index + 1..subtree_end(nodes, index)];
     let is_all_text = below.iter().all(|inner| inner.role == Role::Text);
     let is_named_by_content = node.name.is_empty()
-        && (node.role == Role::Heading || is_all_text && node.role.is_cell() || node.id != 0 && below.len() <= 20 && !node.role.is_control());
+        && (node.role == Role::Heading
+            || is_all_text && node.role.is_cell()
+            || node.id != 0 && below.len() <= 20 && !node.role.is_control());
     let name = if is_named_by_content { words_of(below) } else { node.name.clone() };
 
     let mut branch = Map::new();
     branch.insert("role".into(), node.role.as_str().into());
     let reference = if node.id == 0 { String::new() } else { format!("@e{}", node.id) };
-    for (key, text) in [("name", name), ("value", node.value.clone()), ("description", node.hint.clone()), ("url", node.url.clone()), ("ref", reference)] {
+    for (key, text) in [
+        ("name", name),
+        ("value", node.value.clone()),
+        ("description", node.hint.clone()),
+        ("url", node.url.clone()),
+        ("ref", reference),
+    ] {
         if !text.is_empty() {
             branch.insert(key.into(), text.into());
         }

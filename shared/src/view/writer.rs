@@ -105,7 +105,8 @@ pub fn push_escaped(buffer: &mut String, text: &str) {
     if buffer.ends_with('‹') {
         buffer.push(' ');
     }
-    let may_forge = buffer.ends_with('@') || buffer.ends_with("@e") || text.bytes().any(|byte| matches!(byte, b'@' | b'[' | b'\n'));
+    let may_forge =
+        buffer.ends_with('@') || buffer.ends_with("@e") || text.bytes().any(|byte| matches!(byte, b'@' | b'[' | b'\n'));
     if !may_forge {
         return buffer.push_str(text);
     }
@@ -132,6 +133,7 @@ pub fn escaped(text: &str) -> String {
 
 /// The refs in rendered text. Page text holds none, since it is escaped.
 pub fn refs_in(text: &str) -> impl Iterator<Item = u32> {
-    let number = |rest: &str| rest[..rest.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(rest.len())].parse().ok();
+    let number =
+        |rest: &str| rest[..rest.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(rest.len())].parse().ok();
     text.split("@e").skip(1).filter_map(number)
 }
