@@ -269,12 +269,12 @@ class Capture {
     };
     findPlaces(0);
     for (const [from, kind, to] of [...this.relations]) {
-      if (places.get(from) === -1) continue;
+      if (places.get(from) === -1 && from !== to) continue;
       if (places.get(to) === -1 || (kind !== "marked" && !to.checkVisibility(VISIBLE))) {
         const start = this.nodes.length;
         this.element(to, 0, false, true, false);
         if (this.nodes.length === start) continue;
-        this.words.push(RELATION, places.get(from) ?? 0, start);
+        this.words.push(RELATION, from === to ? start : (places.get(from) ?? 0), start);
       } else this.words.push(RELATION, places.get(from) ?? 0, places.get(to) ?? 0);
       this.strings.push(kind === "marked" ? `marked ${idOf(from)}` : kind);
     }

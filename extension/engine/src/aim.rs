@@ -128,7 +128,7 @@ async fn describe(probe: &Probe, aim: &Aim, measure: Measure, reach: Reach) -> O
     let own = Described {
         role: document.role(own) as u8,
         states: page::states_of(dom, own).bits(),
-        name: document.name(own),
+        name: if dom.has(own, ":boxless") { String::new() } else { document.name(own) },
         value: document.value(own),
         target: facts.next().unwrap_or_default(),
     };

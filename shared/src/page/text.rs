@@ -50,7 +50,7 @@ pub fn clean(text: &str, spaces: Spaces) -> String {
 }
 
 pub fn trimmed(text: String) -> String {
-    let inner = text.trim_matches([' ', '\n']);
+    let inner = text.trim();
     if inner.len() == text.len() { text } else { inner.to_owned() }
 }
 
