@@ -62,7 +62,7 @@ fn render(action: &str, data: &Value) -> String {
         "read" => block(&data["text"]),
         "navigate" | "back" | "forward" | "reload" | "find_tab" => {
             let place = [words(data, &["title", "url"]), note(data, "status")].join(" ");
-            lines([place.trim_end().to_owned(), note(data, "dialog"), note(data, "downloads")])
+            lines([place.trim_end().to_owned(), note(data, "dialog"), note(data, "opened"), note(data, "downloads")])
         }
         "list_tabs" => list(data, "tabs", |tab| {
             let flags = ["active", "borrowed", "previous_session"].map(|flag| note(tab, flag)).concat();
