@@ -17,7 +17,7 @@ use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tabwarden_shared::catalog::SPECS;
 
-use crate::doors::present;
+use crate::doors::{mcp, present};
 use crate::lifecycle::launch::Launch;
 use crate::lifecycle::{host, relay, supervise};
 use crate::paths::Paths;
@@ -47,6 +47,8 @@ enum Command {
     Restart,
     /// Check each link from agent to browser, and say how to mend a broken one. Changes nothing
     Doctor(doctor::Doctor),
+    /// Serve MCP on stdin and stdout
+    Mcp(mcp::Mcp),
     /// Show the host's log
     Logs(logs::Logs),
     /// Print, as JSON, what this tabwarden can do and where to reach it
@@ -101,6 +103,7 @@ fn run() -> Result<ExitCode> {
         Command::Stop => lifecycle::stop(&paths)?,
         Command::Restart => lifecycle::restart(&paths)?,
         Command::Doctor(doctor) => return doctor.run(&paths),
+        Command::Mcp(mcp) => mcp.run(paths)?,
         Command::Logs(logs) => logs.run(&paths)?,
         Command::Discover => return Ok(output::say(&present::pretty_json(&describe::discover(&paths)))),
         Command::Schema { action } => {

@@ -1,6 +1,9 @@
 //! The ways in for agents. A door translates, and has no logic of its own.
 
 pub mod control;
+pub mod instructions;
 pub mod line;
+pub mod mcp;
 pub mod present;
 pub mod socket;
+pub mod tools;

@@ -48,9 +48,10 @@ impl Outgoing {
 pub async fn serve(host: Arc<Host>, stream: Stream) {
     static CONNECTIONS: AtomicU64 = AtomicU64::new(1);
     let (outbox, outgoing) = mpsc::unbounded_channel();
+    let number = CONNECTIONS.fetch_add(1, Ordering::Relaxed);
     let connection = Connection {
-        host,
-        number: CONNECTIONS.fetch_add(1, Ordering::Relaxed),
+        host: host.clone(),
+        number,
         peer: endpoint::peer_pid(&stream),
         program: None,
         outbox,
@@ -61,6 +62,7 @@ pub async fn serve(host: Arc<Host>, stream: Stream) {
         () = connection.read(&stream) => drop(writing.await),
         _ = &mut writing => {}
     }
+    host.app.sessions.leave(Door::Mcp, number).await;
 }
 
 async fn write(mut stream: &Stream, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) -> std::io::Result<()> {

@@ -115,6 +115,7 @@ impl<'a> Turn<'a> {
             }
             state.action_count += 1;
             state.program.clone_from(&self.caller.program);
+            state.users.insert((self.caller.door, self.caller.client));
             state
                 .last_action
                 .map(|last| last + Duration::from_millis(limits.min_gap_ms))

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicU32;
 
 use parking_lot::{Mutex, MutexGuard};
 use tabwarden_shared::operator::ActionView;
+use tabwarden_shared::wire::Door;
 use tabwarden_shared::{Result, fail};
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -50,6 +51,20 @@ impl Sessions {
         self.0.lock().values().filter(|session| session.state().browser.is_some()).cloned().collect()
     }
 
+    /// Ends the sessions that nobody but this client uses, now that it has gone. The operator keeps a paused one.
+    pub async fn leave(&self, door: Door, client: u64) {
+        let is_deserted = |session: &&Arc<Session>| {
+            let mut state = session.state();
+            state.users.remove(&(door, client)) && state.users.is_empty() && !state.paused
+        };
+        let deserted: Vec<_> = self.0.lock().values().filter(is_deserted).cloned().collect();
+        for session in deserted {
+            if let Err(fault) = self.end(&session).await {
+                tracing::warn!("the tabs of a client that has gone stay open: {}", fault.code);
+            }
+        }
+    }
+
     /// Ends a session and the calls that it has in flight, and counts the tabs that this closed.
     pub async fn end(&self, session: &Arc<Session>) -> Result<usize> {
         self.0.lock().retain(|_, known| !Arc::ptr_eq(known, session));
@@ -71,6 +86,8 @@ pub struct Session {
 pub struct State {
     pub browser: Option<Arc<Browser>>,
     pub program: String,
+    /// The door and client of each caller that has used it and not left.
+    pub users: HashSet<(Door, u64)>,
     pub group_title: Option<String>,
     /// By the operator, until they resume it.
     pub paused: bool,
