@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod bench;
+mod demo;
 mod setup;
 mod shell;
 
@@ -16,6 +17,8 @@ use shell::{Build, cargo, output, run, workspace};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Watch an agent work a bundled shop, or read the given page
+    Demo(demo::Demo),
     /// Set up what the tests need, then run them all
     Test {
         /// For `cargo test`, such as a filter
@@ -47,6 +50,7 @@ fn perform(chore: Chore) -> Result<()> {
             setup::npm_packages()?;
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
         }
+        Chore::Demo(demo) => demo.run(),
         Chore::Lint => lint(),
         Chore::Docs => {
             let reference = output(Command::new(Build::Debug.binary()?).arg("reference"))?;

@@ -96,8 +96,10 @@ impl Vault {
     /// The values that masks must hide, with their generation. Neither a lock nor a removal forgets one, since a
     /// page may still show it.
     pub fn known_secrets(&self) -> (u64, Vec<SecretString>) {
-        // Opens a vault whose key is in the keyring. One that cannot be opened has nothing to add.
-        let _ = self.credentials();
+        if matches!(*self.access.lock(), Access::Untried) {
+            // Opens a vault whose key is in the keyring. One that cannot be opened has nothing to add.
+            self.state();
+        }
         let known = self.known.lock();
         (self.generation(), known.clone())
     }

@@ -1,6 +1,7 @@
 //! What end-to-end tests stand on.
 
 mod display;
+mod operator;
 mod rig;
 mod session;
 mod site;
@@ -9,7 +10,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use display::Display;
-pub use rig::{Ran, Rig, Setup};
+pub use operator::{DEBUGGING, Operator, Window};
+pub use rig::{RESOLVER_RULES, Ran, Rig, Setup};
 pub use session::{Session, Wire};
 pub use site::{Received, Response, Site};
 

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::{Display, Session, Wire};
 
 /// Any `*.test` or `*.localhost` name reaches the test's own [`super::Site`], and no other name resolves.
-const RESOLVER_RULES: &str = "--host-resolver-rules=MAP *.test 127.0.0.1,MAP *.localhost 127.0.0.1,\
+pub const RESOLVER_RULES: &str = "--host-resolver-rules=MAP *.test 127.0.0.1,MAP *.localhost 127.0.0.1,\
                               MAP localhost 127.0.0.1,MAP * ~NOTFOUND,EXCLUDE 127.0.0.1";
 
 #[derive(Default)]
