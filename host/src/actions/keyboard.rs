@@ -86,6 +86,16 @@ async fn strike(turn: &Turn<'_>, before: &mut Before, chord: &Chord) -> Result<(
     send(&target, &permit, chord).await
 }
 
+async fn paste(turn: &Turn<'_>, target: Target, text: String) -> Result<()> {
+    let text = if target.measure.tag == "input" { text.replace(['\r', '\n'], " ") } else { text };
+    let (target, permit) = gate::input(turn, target, Deed::Text(&text)).await?;
+    if !is_still_focused(&target).await? {
+        fail!(NoEffect, "the focus moved before the paste");
+    }
+    target.tab.insert(&permit, &text).await?;
+    verdict(&target).await.map(drop)
+}
+
 /// The session has a clipboard of its own, so the operator's is never read or written.
 async fn clipboard(turn: &Turn<'_>, target: Target, order: Clipboard) -> Result<()> {
     let tab = target.tab.clone();
@@ -95,13 +105,7 @@ async fn clipboard(turn: &Turn<'_>, target: Target, order: Clipboard) -> Result<
             return Err(error!(NoEffect, "the session has copied nothing, or the focus takes no text")
                 .suggest("Use fill or type."));
         }
-        let text = if target.measure.tag == "input" { text.replace(['\r', '\n'], " ") } else { text };
-        let (target, permit) = gate::input(turn, target, Deed::Text(&text)).await?;
-        if !is_still_focused(&target).await? {
-            fail!(NoEffect, "the focus moved before the paste");
-        }
-        tab.insert(&permit, &text).await?;
-        return verdict(&target).await.map(drop);
+        return paste(turn, target, text).await;
     }
     let selected = look(turn, &tab, &Look::default()).await?.selected_text(&tab, &target.frame).await?;
     let Some(text) = selected.filter(|text| turn.app.mask_text(text) == *text) else {
@@ -143,7 +147,7 @@ fn after(done: usize, mut fault: tabwarden_shared::Error) -> tabwarden_shared::E
 pub async fn type_text(turn: &Turn<'_>, args: Type) -> Result<Value> {
     let text = args.text.replace("\r\n", "\n");
     let length = text.chars().count();
-    if length > MAX_KEYS {
+    if length > MAX_KEYS && !args.insert {
         return Err(error!(LimitReached, "type takes {MAX_KEYS} characters at most").suggest("Use fill."));
     }
     if text.contains(|character: char| character.is_control() && !matches!(character, '\n' | '\r' | '\t')) {
@@ -151,6 +155,15 @@ pub async fn type_text(turn: &Turn<'_>, args: Type) -> Result<Value> {
     }
     let mut before = start(turn, args.selector.as_deref(), Purpose::Edit).await?;
     let tab = before.tab.clone();
+    if args.insert {
+        let target = focused(turn, &tab).await?;
+        if !target.takes_text() || target.measure.read_only {
+            return Err(error!(ElementUnsuitable, "the focus takes no text").suggest("Click a field first."));
+        }
+        before.around(&target);
+        paste(turn, target, text).await?;
+        return before.report(turn, json!({"length": length})).await;
+    }
     let mut rest = &*text;
     while let Some(first) = rest.chars().next() {
         let done = length - rest.chars().count();

@@ -62,7 +62,7 @@ pub fn run(paths: &Paths, spec: &'static Spec, words: &[String]) -> ExitCode {
 }
 
 /// Asking how the host is must not start it.
-fn status(paths: &Paths) -> Result<Value> {
+pub fn status(paths: &Paths) -> Result<Value> {
     let Some(mut host) = BlockingClient::find(paths)? else {
         let addr = format!("127.0.0.1:{}", paths.http_port());
         return Ok(json!({"running": false, "extension_connected": false, "addr": addr}));

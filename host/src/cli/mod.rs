@@ -9,7 +9,9 @@ mod journal;
 mod lifecycle;
 mod logs;
 mod output;
+mod skill;
 mod vault;
+mod webbridge;
 
 use std::process::ExitCode;
 
@@ -34,7 +36,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Set up your own browsers: unpack the extension and register the host
-    Install,
+    Install {
+        /// Also add the command that programs written for Kimi WebBridge run, if nothing is there
+        #[arg(long)]
+        webbridge: bool,
+    },
+    /// Teach the coding agents on this machine to use tabwarden, and print their MCP settings
+    InstallSkill(skill::InstallSkill),
+    #[command(name = webbridge::COMMAND, subcommand, hide = true)]
+    WebBridge(webbridge::WebBridge),
     /// Undo install. Settings, vault and journal stay
     Uninstall,
     /// Start a browser on a profile of its own, and wait until it is connected
@@ -96,8 +106,11 @@ fn run() -> Result<ExitCode> {
     let is_plain = words.first().is_some_and(|first| Command::has_subcommand(first));
     let matches = if is_plain { Cli::command() } else { with_actions() }.get_matches();
     match Cli::from_arg_matches(&matches)?.command {
-        Command::Install => lifecycle::install(&paths)?,
-        Command::Uninstall => lifecycle::uninstall(&paths)?,
+        Command::Install { webbridge: false } => lifecycle::install(&paths)?,
+        Command::Install { webbridge: true } => lifecycle::install(&paths).and_then(|()| webbridge::add(&paths))?,
+        Command::InstallSkill(skill) => skill.run(&paths)?,
+        Command::WebBridge(command) => command.run(&paths)?,
+        Command::Uninstall => lifecycle::uninstall(&paths).and_then(|()| webbridge::remove())?,
         Command::Launch(launch) => lifecycle::launch(&paths, &launch)?,
         Command::Start => lifecycle::start(&paths)?,
         Command::Stop => lifecycle::stop(&paths)?,

@@ -1,6 +1,7 @@
 //! The ways in for agents. A door translates, and has no logic of its own.
 
 pub mod control;
+pub mod http;
 pub mod instructions;
 pub mod line;
 pub mod mcp;

@@ -81,6 +81,13 @@ pub fn schema(args: &Map<String, Value>) -> Result<String> {
     Ok(format!("{description}\n{}\nExample: {}", Value::Object(input), spec.example))
 }
 
+/// One line on an action, with all of its own arguments.
+pub fn synopsis(spec: &Spec) -> String {
+    let (description, input) = describe(spec, |argument| !Common::KEYS.contains(&argument));
+    let arguments: Vec<_> = input["properties"].as_object().into_iter().flatten().map(|(name, _)| &**name).collect();
+    format!("`{}({})`: {description}", spec.name, arguments.join(", "))
+}
+
 /// Each action that has no tool, with the arguments that it is mostly given: `drag(selector,to)`.
 fn unlisted() -> Vec<String> {
     let rest = SPECS.iter().filter(|spec| LISTED.iter().all(|(name, _)| *name != spec.name));

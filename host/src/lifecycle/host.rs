@@ -13,7 +13,7 @@ use super::endpoint::{self, Listener};
 use super::supervise::{self, READY};
 use super::{log, process};
 use crate::app::App;
-use crate::doors::socket;
+use crate::doors::{http, socket};
 use crate::paths::Paths;
 
 /// How long the host lets browsers and last replies hold up its end.
@@ -89,6 +89,7 @@ async fn serve(paths: Paths) -> Result<()> {
     let app = App::new(paths.clone())?;
     let relays = Listener::bind(&paths.relay_socket())?;
     let agents = Listener::bind(&paths.socket())?;
+    http::open(&app).await;
     let mut signalled = std::pin::pin!(termination()?);
     supervise::clear_stopped(&paths);
     let host = Arc::new(Host { app, paths, ending: Notify::new() });

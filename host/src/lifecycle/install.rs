@@ -95,23 +95,24 @@ fn relay_script(paths: &Paths) -> PathBuf {
 
 /// The operator's browser lacks this shell's environment, so a script gives it to the relay, if any is needed.
 fn write_relay_script(paths: &Paths) -> Result<Option<PathBuf>> {
-    let environment = paths.environment();
-    if environment.is_empty() {
-        return Ok(None);
-    }
+    let script = relay_script(paths);
+    (!paths.environment().is_empty()).then(|| write_script(paths, &script, &[]).map(|()| script)).transpose()
+}
+
+/// Writes a script that runs this instance with these plain words, and then its own arguments.
+pub fn write_script(paths: &Paths, script: &Path, words: &[&str]) -> Result<()> {
     let (head, set, run, rest) =
         if cfg!(windows) { ("@echo off", "set", "", "%*") } else { ("#!/bin/sh", "export", "exec ", "\"$@\"") };
     let mut text = format!("{head}\n");
-    for (name, value) in environment {
+    for (name, value) in paths.environment() {
         text += &format!("{set} {}\n", quoted(format!("{name}={}", value.display()).as_ref()));
     }
-    text += &format!("{run}{} {rest}\n", quoted(process::own_program()?.as_os_str()));
-
-    let script = relay_script(paths);
-    fs::write(&script, text).with_context(|| format!("cannot write {}", script.display()))?;
+    let words = [words, &[rest]].concat().join(" ");
+    text += &format!("{run}{} {words}\n", quoted(process::own_program()?.as_os_str()));
+    fs::write(script, text).with_context(|| format!("cannot write {}", script.display()))?;
     #[cfg(unix)]
-    fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(Some(script))
+    fs::set_permissions(script, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
 }
 
 /// One word of the platform's shell.

@@ -39,6 +39,9 @@ super::args! {
         pub text: String,
         /// Focus this first: a ref or CSS.
         pub selector: Option<String>,
+        /// Insert it at once, as a paste does, with no key events and no Enter.
+        #[serde(default)]
+        pub insert: bool,
     }
 
     /// Press keys.
