@@ -82,7 +82,9 @@ fn shop(tabwarden: &Tabwarden, has_window: bool) -> Result<()> {
     tabwarden.run(&["snapshot"])?;
 
     tell(match has_window {
-        true => "Paying waits for you. Answer in the window that opens; nothing real is charged.",
+        true => {
+            "Paying waits for you: answer in the window that opens. The shop is in the second tab, and charges nothing."
+        }
         false => "Paying needs your approval. This browser has no window to ask in, so the click is refused.",
     });
     let payment = tabwarden.attempt(&["click", "#pay", "--intent", "Order the kettle that you picked"], "")?;
