@@ -76,7 +76,14 @@ impl Vault {
     }
 
     pub fn state(&self) -> VaultState {
-        match self.read(&mut self.access.lock()) {
+        let mut access = self.access.lock();
+        // Every `status` asks, so an open vault is not decrypted again.
+        if let Access::Open(source, _) = &*access
+            && Sealed::read(&self.file).is_ok_and(|sealed| sealed.is_some_and(|sealed| sealed.source() == source))
+        {
+            return VaultState::Unlocked;
+        }
+        match self.read(&mut access) {
             Ok(None) => VaultState::Empty,
             Ok(Some(_)) => VaultState::Unlocked,
             Err(error) if error.code == tabwarden_shared::Code::VaultLocked => VaultState::Locked,
