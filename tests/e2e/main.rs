@@ -11,6 +11,8 @@ mod grants;
 mod install;
 mod lifecycle;
 mod operator;
+mod pages;
 mod socket;
 mod vault;
 mod vault_commands;
+mod widgets;

@@ -1,5 +1,6 @@
 //! What end-to-end tests stand on.
 
+pub mod cases;
 mod display;
 mod operator;
 mod rig;
