@@ -3,7 +3,7 @@
 const [ELEMENT, TEXT, SPACE, RELATION] = [0, 1, 2, 3];
 const ATTRIBUTES = new Set(
   `role title alt type placeholder contenteditable tabindex draggable inert scope onclick ondblclick onmousedown onmouseup
-   onpointerdown aria-label aria-hidden aria-checked aria-disabled aria-expanded aria-selected aria-pressed aria-required
+   onpointerdown onmouseenter ondrop aria-label aria-hidden aria-checked aria-disabled aria-expanded aria-selected aria-pressed aria-required
    aria-readonly aria-invalid aria-current aria-modal aria-level aria-valuenow aria-valuetext aria-placeholder
    aria-multiselectable aria-description`.split(/\s+/),
 );
@@ -97,7 +97,7 @@ class Capture {
     if (sparse) this.fact(":partial");
     if (this.chosen.has(element)) this.fact(":chosen");
     if (element === this.focus) this.fact(":focused");
-    notes.get(element)?.forEach((value, name) => this.fact(name, value));
+    notes.get(element)?.forEach((value, name) => this.fact(name, name === ":listens" ? audienceOf(element) : value));
     if (element.hasAttributes()) this.attributes(element, tag);
     this.properties(element, tag, style);
 
@@ -112,11 +112,13 @@ class Capture {
         if (content !== "none" && display !== "none") this.fact(pseudo, content);
       }
     }
-    words[header] = (strings.length - start) | (boxed ? 1 : 0);
     if (boxed) {
-      const { x, y, width, height } = element.getBoundingClientRect();
+      const box = element.getBoundingClientRect();
+      const { x, y, width, height } = box;
+      if ((width <= 3 || height <= 3) && isCrushed(element, style, box)) this.fact(":covered");
       words.push(Math.round(x), Math.round(y), Math.round(width), Math.round(height));
     }
+    words[header] = (strings.length - start) | (boxed ? 1 : 0);
 
     for (const child of children) {
       if (typeof child !== "string") this.element(child, depth + 1, sparse, referenced, inControl);
@@ -157,7 +159,7 @@ class Capture {
     const isField = tag === "input" || tag === "textarea" || tag === "select";
     for (const name of element.getAttributeNames()) {
       if (name.startsWith("on")) {
-        if (ATTRIBUTES.has(name)) this.fact(":listens");
+        if (ATTRIBUTES.has(name)) this.fact(name === "ondrop" ? ":drops" : ":listens", audienceOf(element));
       } else if (ATTRIBUTES.has(name) || (isField && FIELD_ATTRIBUTES.has(name))) this.fact(name, element.getAttribute(name) ?? "");
       else if (name === "href") this.fact(name, this.options.urls ? addressOf(element) : "");
       else if (name === "class" && this.options.classes) this.fact(name, element.getAttribute(name) ?? "");
@@ -204,7 +206,7 @@ class Capture {
         break;
       case "html":
         if (document.designMode === "on") this.fact("contenteditable");
-        if (style.colorScheme.includes("dark")) this.fact(":may_be_dark");
+        if (isCanvasDark(style)) this.fact(":ground", "rgb(18, 18, 18)");
     }
   }
 
@@ -221,23 +223,26 @@ class Capture {
     if (position !== "static") {
       const held = position === "fixed" && /** @type {HTMLElement} */ (element).offsetParent;
       this.fact(":position", held ? "absolute" : position);
+      if (style.zIndex[0] === "-" && isBuried(element)) this.fact(":covered");
     }
     if (!inControl) {
       const { cursor } = style;
       if (cursor !== "auto") this.fact(":cursor", cursor);
     }
     if (hasText) {
-      this.fact(":ink", style.webkitTextFillColor);
+      this.fact(":ink", inkOf(element.localName, style));
       this.fact(":size", style.fontSize);
       if (style.getPropertyValue("-webkit-text-security") !== "none") this.fact(":concealed");
     }
     if (display === "contents") return false;
+    // A margin or an indent can move a sentence away; a word is not worth a rectangle.
+    if (display === "inline" && hasText && !inControl && element.textContent.length > 11) return true;
     if (display === "inline") return position !== "static" || !!this.options.boxes || CHILDLESS.has(element.localName);
 
     const { overflow, clipPath, filter } = style;
     if (overflow !== "visible") {
       this.fact(":overflow", overflow);
-      if (element.scrollHeight > element.clientHeight + 1) this.fact(":taller");
+      if (element.scrollHeight > element.clientHeight + 1) this.fact(":taller", `${element.scrollHeight}`);
       if (element.scrollWidth > element.clientWidth + 1) this.fact(":wider");
     }
     if (clipPath !== "none") this.fact(":clip", clipPath);
@@ -297,7 +302,7 @@ function capture(options) {
   if (!part) lastWholeSize = made.nodes.length;
 
   const incomplete = !!part && (part.incomplete || touched.size >= MAX_TOUCHED);
-  const removed = removedAny;
+  const removed = removedAny || (!!part && [...touched].some((element) => element.matches("body :not(script, style, :empty)") && !element.checkVisibility(VISIBLE)));
   if (!limits || limits.touched) {
     touched.clear();
     removedAny = false;

@@ -31,17 +31,19 @@ function backdrops(nodes, elements) {
       const style = getComputedStyle(element, pseudo);
       return style.content !== "none" && (style.backgroundImage !== "none" || style.backgroundColor !== "rgba(0, 0, 0, 0)");
     });
-    const pictured = decorated || backgroundImage !== "none" || element.matches("img, video, canvas, svg, iframe");
+    const pictured = decorated || backgroundImage !== "none" || element.matches("img, video, canvas, iframe, rect, circle, ellipse, path, polygon, image, use");
     if (!pictured && backgroundColor === "rgba(0, 0, 0, 0)") return [];
     return [{ element, pictured, backgroundColor, box: element.getBoundingClientRect() }];
   });
   return elements.map((element) => {
     const style = getComputedStyle(element);
-    if (style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px") return true;
+    if (style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px" || style.stroke !== "none") return true;
+    const line = lineage(element);
+    if (line.some((outer) => getComputedStyle(outer).backgroundClip.includes("text"))) return true;
+    if (inkOf(element.localName, style).endsWith(", 0)")) return false;
     const { left, top, width, height } = element.getBoundingClientRect();
     const [x, y] = [left + width / 2, top + height / 2];
     const under = painted.filter(({ box }) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
-    const line = lineage(element);
     const ground = under.findLastIndex((other) => line.includes(other.element) && other.backgroundColor.startsWith("rgb("));
     return under
       .slice(Math.max(ground, 0))
@@ -61,9 +63,19 @@ function claim({ number, keep, nameless, targets }) {
     [element, ...element.querySelectorAll("i, svg, use, img, span")]
       .slice(0, 4)
       .flatMap((part) => ["data-icon", "class", "id", "name", "src", "href"].map((name) => [name, part.getAttribute(name) ?? ""]))
+      .concat(element.firstChild ? [] : paintOf(element))
       .filter(([, value]) => value)
       .map(([name, value]) => [name, value.slice(0, 200).toWellFormed()]);
   return { ids: keep.map(at).map(idOf), clues: nameless.map(at).map(clues), targets: targets.map(at).map(targetFacts) };
+}
+
+/** What an empty element shows. @param {Element} element @returns {string[][]} */
+function paintOf(element) {
+  const { content, backgroundImage, backgroundColor } = getComputedStyle(element);
+  return [
+    ["picture", /^url\("(http[^"]+)/.exec(content === "normal" ? backgroundImage : content)?.[1] ?? ""],
+    ["colour", backgroundColor.startsWith("rgb(") && !element.matches("input, textarea, select, :read-write") ? backgroundColor : ""],
+  ];
 }
 
 /** @param {HTMLInputElement} element */

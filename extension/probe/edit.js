@@ -1,5 +1,8 @@
 // Focus, selection and the few edits that no trusted input can make.
 
+/** What each field held before it was last filled. @type {WeakMap<Element, string>} */
+const replaced = new WeakMap();
+
 /**
  * @param {{id: number, select: "all" | "end" | "keep"}} args
  * @returns {Promise<boolean>} whether it has the focus now
@@ -8,6 +11,7 @@ async function focusOn({ id, select }) {
   const element = byId(id);
   const had = lineage(focused()).includes(element);
   element.focus();
+  if (select === "all") replaced.set(element, contentOf(element));
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     if (select === "all") element.select();
     else if (select === "end" && !had) getSelection()?.modify("move", "forward", "documentboundary");
@@ -62,15 +66,29 @@ function seal({ id, kind }) {
   note(byId(id), ":sealed", `${kind}`);
 }
 
+/** A field's text; an editor's without its placeholder. @param {HTMLElement} element */
+function contentOf(element) {
+  if ("value" in element) return `${element.value}`;
+  const fixed = [.../** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll("[contenteditable=false]"))];
+  return fixed.reduce((text, part) => text.replace(part.innerText, ""), element.innerText);
+}
+
 /** Whether a field took the text, give or take the page's own formatting. @param {{id: number, value: string}} args */
 function holds({ id, value }) {
   const element = elementOfId.get(id)?.deref();
   if (!(element instanceof HTMLElement) || !element.isConnected) return true;
+  const content = contentOf(element);
   const bare = (/** @type {string} */ text) => text.replace(/[^\p{L}\p{N}]+/gu, "").toLowerCase();
-  const content = "value" in element ? `${element.value}` : element.innerText;
+  const [now, wanted, before] = [content, value, replaced.get(element) ?? ""].map(bare);
   if (content === value) return true;
-  if (!value) return element.isContentEditable || !/[\p{L}1-9]/u.test(content);
-  return !!content && bare(content).includes(bare(value));
+  if (!value) return !/[\p{L}1-9]/u.test(content) || (now !== before && !element.isContentEditable);
+  // Digits may be grouped, but a number must keep its point and its sign.
+  if ([content, value].every((text) => /^-?\d*\.?\d+$/.test(text))) return Number(content) === Number(value) || now === value;
+  if (now === wanted) return content !== "";
+  // A code editor draws only the lines around the caret.
+  if (element.isContentEditable && wanted.length > 500 && now !== before && wanted.includes(now.slice(-100))) return true;
+  const keptOldText = before.length > 2 && ([before + wanted, wanted + before].includes(now) || (now === before && /\p{L}{4}/u.test(now.replace(wanted, ""))));
+  return now.includes(wanted) && !keptOldText;
 }
 
 /** @param {{id: number}} args @returns {{label: string, value: string, disabled: boolean}[]} */

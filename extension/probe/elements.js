@@ -45,7 +45,7 @@ function hearEarlyScript() {
   /** @param {Event} event */
   const hear = (event) => {
     const { target, detail } = /** @type {CustomEvent} */ (event);
-    if ([":listens", ":wheel", ":concealed"].includes(detail)) note(/** @type {Element} */ (target), detail);
+    if ([":listens", ":drops", ":wheel", ":concealed"].includes(detail)) note(/** @type {Element} */ (target), detail);
     event.preventDefault();
     heard = true;
   };
@@ -53,6 +53,14 @@ function hearEarlyScript() {
   dispatchEvent(new Event("tabwarden-ask"));
   for (const root of allRoots()) root.removeEventListener("tabwarden-tell", hear, true);
   return heard;
+}
+
+/** One listener often serves a run of like children. @param {Element} element @returns {"children" | ""} */
+function audienceOf({ children }) {
+  /** @param {Element} child */
+  const kind = (child) => child.classList[0] ?? child.getAttributeNames().find((name) => /^data-(?!v-)/.test(name));
+  const first = children.length > 1 && kind(children[0]);
+  return first && [...children].every((child) => kind(child) === first && NOT_SPACE.test(child.textContent)) ? "children" : "";
 }
 
 /** @returns {(Document | ShadowRoot)[]} */

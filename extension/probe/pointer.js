@@ -49,7 +49,7 @@ function boxesOf(element) {
 const labelsOf = (element) => [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
 
 /** @param {{locator: Locator, field: boolean}} args `field`: a label or wrapper stands for the one field that it has */
-function measure({ locator, field }) {
+async function measure({ locator, field }) {
   let element = locate(locator);
   const FIELD = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
   if (field && !element.matches(FIELD) && !(/** @type {HTMLElement} */ (element).isContentEditable)) {
@@ -64,6 +64,8 @@ function measure({ locator, field }) {
     const button = /** @type {HTMLButtonElement} */ (other);
     return button.form === form && ["submit", "image"].includes(button.type);
   });
+  const isAnimated = movements().some(({ effect }) => line.includes(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target)));
+  const moving = (isAnimated || restless.has(element)) && (await moves(element));
   const shown = element.checkVisibility(VISIBLE) || getComputedStyle(element).display === "contents";
   return {
     id: idOf(element),
@@ -73,14 +75,30 @@ function measure({ locator, field }) {
     read_only: readOnly === true || element.ariaReadOnly === "true",
     max_length: maxLength >= 0 ? maxLength : null,
     disabled: line.some((outer) => outer.matches(":is(button, input, select, textarea, option):disabled, [aria-disabled=true]")),
-    inert: line.some((outer) => outer.hasAttribute("inert")),
-    moving: movements().some(({ effect }) => line.includes(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target))),
+    inert: isInert(line),
+    moving,
     boxes: shown ? boxesOf(element) : [],
     bounds: corners(element.getBoundingClientRect()),
     labels: labelsOf(element).filter((label) => label.checkVisibility(VISIBLE)).map((label) => [idOf(label), boxesOf(label)]),
     submitter: form ? idOf(submitter ?? form) : null,
     window: [innerWidth, innerHeight],
   };
+}
+
+/** @param {Element} element */
+const placeOf = (element) => corners(element.getBoundingClientRect()).join();
+
+/** @param {Element} element */
+async function moves(element) {
+  const before = placeOf(element);
+  await nextFrames({ count: 2 });
+  return placeOf(element) !== before;
+}
+
+/** A modal dialog makes all else inert, and escapes what is inert around it. @param {Element[]} line */
+function isInert(line) {
+  const nearest = line.find((outer) => outer.matches("[inert], dialog:modal"));
+  return nearest ? nearest.hasAttribute("inert") : allRoots().some((root) => root.querySelector("dialog:modal"));
 }
 
 const INTERACTIVE = "a[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox], [onclick]";
@@ -140,19 +158,27 @@ function bounds({ ids }) {
 }
 
 /**
- * Scrolls the nearest pane at or around the element that can move that way, as a wheel would.
+ * Scrolls the nearest pane at or around the element that can move that way, as a wheel would. A pane that scrolls by
+ * script needs a real wheel: the answer then has `wheel_since`, the count of changes so far.
  * @param {{locator: Locator | null, dx: number, dy: number, chain: boolean}} args
  */
 async function scrollPane({ locator, dx, dy, chain }) {
   const start = locator ? locate(locator) : elementAt(innerWidth / 2, innerHeight / 2);
-  const page = document.scrollingElement ?? document.documentElement;
-  const panes = lineage(start).filter((outer) => {
+  const root = document.documentElement;
+  const page = document.scrollingElement ?? root;
+  const ofWindow = getComputedStyle(root).overflow === "visible" ? [root, document.body] : [root];
+  /** @param {Element} outer */
+  const isNative = (outer) => {
     const { overflowX, overflowY } = getComputedStyle(outer);
-    const open = (/** @type {string} */ overflow) => /auto|scroll/.test(overflow) || notes.get(outer)?.has(":wheel");
+    const open = (/** @type {string} */ overflow) => /auto|scroll/.test(overflow);
     return (dy && open(overflowY) && outer.scrollHeight > outer.clientHeight + 1) || (dx && open(overflowX) && outer.scrollWidth > outer.clientWidth + 1);
-  });
+  };
+  /** @param {Element} outer */
+  const isScripted = (outer) => notes.get(outer)?.has(":wheel") && /hidden|clip/.test(getComputedStyle(outer).overflow);
+  const panes = lineage(start).filter((outer) => !ofWindow.includes(outer) && (isNative(outer) || isScripted(outer)));
   let [pane, moved] = [page, false];
   for (pane of [...panes, page]) {
+    if (pane !== page && !isNative(pane)) return { wheel_since: changeCount };
     const [left, top] = [pane.scrollLeft, pane.scrollTop];
     pane.scrollBy({ left: dx, top: dy, behavior: "instant" });
     moved = left !== pane.scrollLeft || top !== pane.scrollTop;

@@ -22,6 +22,7 @@ function partAround(elements, { near, most }) {
     );
     if (fitting >= 0) part.whole.add(line[fitting]);
     else part.incomplete = true;
+    if (fitting >= 0) for (const neighbour of sharingItsLine(line[fitting])) if (hasAtMost(neighbour, 30)) part.whole.add(neighbour);
     for (const outer of line.slice(fitting + 1)) part.path.add(outer);
     for (const outer of line.slice(Math.max(fitting, 0))) {
       const before = outer.previousElementSibling;
@@ -32,4 +33,13 @@ function partAround(elements, { near, most }) {
     }
   }
   return part;
+}
+
+/** A line that is captured in part would pass for a changed one. @param {Element} element */
+function* sharingItsLine(element) {
+  const isInline = (/** @type {Element} */ other) => /^(inline|none)/.test(getComputedStyle(other).display);
+  if (!isInline(element)) return;
+  for (const way of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
+    for (let next = element[way], left = 20; next && left-- && isInline(next); next = next[way]) yield next;
+  }
 }

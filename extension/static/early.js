@@ -3,9 +3,12 @@
 (() => {
   /** @type {Map<string, string>} */
   const FACT_OF_EVENT = new Map([
-    ...["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "drop"].map(
+    ...["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "mouseenter"].map(
       (type) => /** @type {[string, string]} */ ([type, ":listens"]),
     ),
+    ["drop", ":drops"],
+    // A framework's root listens to every event, this one included, for the elements inside.
+    ["ratechange", ":root"],
     ["wheel", ":wheel"],
     ["mousewheel", ":wheel"],
   ]);
@@ -47,10 +50,10 @@
 
   EventTarget.prototype.addEventListener = followed(listen, (self, [type]) => note(self, FACT_OF_EVENT.get(type)));
   for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
-    for (const name of ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown"]) {
+    for (const name of ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown", "onmouseenter", "ondrop"]) {
       const { set } = Object.getOwnPropertyDescriptor(prototype, name) ?? {};
       if (!set) continue;
-      Object.defineProperty(prototype, name, { set: followed(set, (self, [to]) => to && note(self, ":listens")) });
+      Object.defineProperty(prototype, name, { set: followed(set, (self, [to]) => to && note(self, FACT_OF_EVENT.get(name.slice(2)))) });
     }
   }
 
@@ -67,6 +70,10 @@
   const tell = () => {
     for (const entry of untold) {
       const element = entry[0].deref();
+      if (element && entry[1] !== ":concealed" && noted.get(element)?.includes(":root")) {
+        untold.delete(entry);
+        continue;
+      }
       const event = element?.isConnected && new Tell("tabwarden-tell", { detail: entry[1], cancelable: true });
       if (event && !apply(dispatch, element, [event])) untold.delete(entry);
     }

@@ -22,20 +22,20 @@ pub async fn aim(probe: &Probe, aim: &Aim) -> Outcome<Aimed> {
     let deadline = Date::now() + f64::from(aim.patience_ms);
     let mut alignments = ALIGNMENTS.iter();
     loop {
-        let (fault, covered) = match attempt(probe, aim).await? {
+        let (fault, covered) = match attempt(probe, aim, Date::now() < deadline).await? {
             Ok((measure, reach)) => return describe(probe, aim, measure, reach).await,
             Err(miss) => miss,
         };
         match covered.and_then(|id| Some((id, alignments.next()?))) {
             Some((id, block)) => probe.call("reveal", args!(id: id, block: block)).await?,
-            None if Date::now() < deadline => probe.call("nextFrames", args!(count: 1)).await?,
+            None if fault == "moving" || Date::now() < deadline => probe.call("nextFrames", args!(count: 1)).await?,
             None => return Err(fault),
         };
     }
 }
 
 /// The inner error is a state that may pass, with the element to scroll to if that could help.
-async fn attempt(probe: &Probe, aim: &Aim) -> Outcome<Result<(Measure, Reach), (String, Option<u32>)>> {
+async fn attempt(probe: &Probe, aim: &Aim, may_wait: bool) -> Outcome<Result<(Measure, Reach), (String, Option<u32>)>> {
     let miss = |fault: &str| Ok(Err((fault.to_owned(), None)));
     let measure: Measure =
         match probe.call("measure", args!(locator: aim.locator, field: aim.purpose == Purpose::Edit)).await {
@@ -49,9 +49,10 @@ async fn attempt(probe: &Probe, aim: &Aim) -> Outcome<Result<(Measure, Reach), (
     match aim.purpose {
         Purpose::Look => return Ok(Ok((measure, None))),
         _ if measure.disabled && aim.purpose != Purpose::Hover => return miss("disabled"),
-        _ if measure.inert => return miss("obscured: a part of the page that has made it inert"),
+        _ if measure.inert => return miss("obscured: a modal dialog, or lies in an inert part of the page"),
         _ if measure.boxes.is_empty() && !(is_pointer && label.is_some()) => return miss("hidden"),
-        _ if measure.moving && is_pointer => return miss("moving"),
+        // What never rests is tried as it moves, since the probe stops a click that misses.
+        _ if measure.moving && is_pointer && may_wait => return miss("moving"),
         // Editors and drawn lists keep their real field as a dot beside what a person sees.
         _ if !is_pointer && measure.boxes.iter().all(is_tiny) => return Ok(Ok((measure, None))),
         _ => {}

@@ -52,12 +52,14 @@ async fn is_still_focused(target: &Target) -> Result<bool> {
     }
 }
 
-async fn send(target: &Target, permit: &Permit, chord: &Chord) -> Result<()> {
+/// Tells whether the key left a field's text as it was.
+async fn send(target: &Target, permit: &Permit, chord: &Chord) -> Result<bool> {
     target.tab.key(permit, chord).await?;
-    if verdict(target).await? == "missed" {
+    let verdict = verdict(target).await?;
+    if verdict == "missed" {
         fail!(NoEffect, "the focus moved just before {:?} was pressed, so the key was stopped", chord.key);
     }
-    Ok(())
+    Ok(verdict == "ignored")
 }
 
 /// Presses one chord wherever the focus is.
@@ -83,7 +85,7 @@ async fn strike(turn: &Turn<'_>, before: &mut Before, chord: &Chord) -> Result<(
     if !is_still_focused(&target).await? {
         fail!(NoEffect, "the focus moved just before {:?} was pressed, so it was not", chord.key);
     }
-    send(&target, &permit, chord).await
+    send(&target, &permit, chord).await.map(drop)
 }
 
 async fn paste(turn: &Turn<'_>, target: Target, text: String) -> Result<()> {
@@ -193,6 +195,7 @@ pub async fn type_text(turn: &Turn<'_>, args: Type) -> Result<Value> {
 
 /// Types while the focus stays in the field, or moves on to the next box of the same kind. Returns the bytes typed.
 async fn type_run(turn: &Turn<'_>, mut target: Target, permit: &Permit, run: &str) -> Result<usize> {
+    let mut all_ignored = true;
     for (done, character) in run.char_indices() {
         if !is_still_focused(&target).await? {
             let next = focused(turn, &target.tab).await?;
@@ -205,7 +208,10 @@ async fn type_run(turn: &Turn<'_>, mut target: Target, permit: &Permit, run: &st
             target = next;
         }
         turn.ensure_free()?;
-        send(&target, permit, &Chord::of_character(character)).await?;
+        all_ignored &= send(&target, permit, &Chord::of_character(character)).await?;
+    }
+    if all_ignored {
+        fail!(NoEffect, "the field got the keys, but its text did not change: it is full, or refuses them");
     }
     Ok(run.len())
 }

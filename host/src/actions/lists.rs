@@ -1,5 +1,6 @@
 //! `select`, for the browser's own lists and for those that a page draws.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 use tabwarden_shared::catalog::{Button, Select};
 use tabwarden_shared::engine::{Look, Purpose};
 use tabwarden_shared::page::text::{Spaces, clean, shortened};
-use tabwarden_shared::page::{Node, Role, States, subtree_end};
+use tabwarden_shared::page::{Node, Role, States, subtree_end, words_of};
 use tabwarden_shared::view::escaped;
 use tabwarden_shared::{Code, Error, Result, error, fail};
 use tokio::time::Instant;
@@ -133,14 +134,27 @@ async fn pick(turn: &Turn<'_>, list: &Target, wanted: &str) -> Result<()> {
         .cloned()
         .collect();
     // Options that show while it is closed belong to other lists.
-    let others: Vec<u32> = sight.nodes.iter().filter(|node| is_option(node) && !is_open).map(|node| node.id).collect();
+    let others: HashSet<u32> =
+        sight.nodes.iter().filter(|node| !(is_open && is_option(node))).map(|node| node.id).collect();
     if inside.is_empty() && !is_open {
         press(turn, aim(turn, tab, &list.again(Purpose::Click)).await?, Deed::Click, Button::Left, 1).await?;
     }
     let deadline = Instant::now() + OPENING;
     let option = loop {
-        let shown = sight.nodes.iter().filter(|node| is_option(node) && !others.contains(&node.id));
-        let options: Vec<&Node> = if inside.is_empty() { shown.collect() } else { inside.iter().collect() };
+        let nodes = &sight.nodes;
+        let shown = || (0..nodes.len()).filter(|index| nodes[*index].id != 0 && !others.contains(&nodes[*index].id));
+        // Where a list has no roles, whatever it brought up to be clicked is an option.
+        let has_roles = shown().any(|index| is_option(&nodes[index]));
+        let labelled = |index: usize| match &nodes[index] {
+            node if node.name.is_empty() => {
+                Node { name: words_of(&nodes[index + 1..subtree_end(nodes, index)]), ..node.clone() }
+            }
+            node => node.clone(),
+        };
+        let options: Vec<Node> = match inside.is_empty() {
+            true => shown().filter(|index| !has_roles || is_option(&nodes[*index])).map(labelled).collect(),
+            false => inside.clone(),
+        };
         let labels = options.iter().map(|option| &*option.name);
         match position(labels.clone(), wanted) {
             Some(index) => break options[index].clone(),

@@ -1,20 +1,25 @@
 //! `click`, `hover`, `scroll` and `drag`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tabwarden_shared::catalog::{Button, Click, Drag, Edge, Hover, Scroll};
-use tabwarden_shared::engine::{Locator, Look, Purpose};
+use tabwarden_shared::engine::{Bounds, Locator, Look, Purpose};
 use tabwarden_shared::{Code, Result, error, fail};
 
 use super::report::Before;
-use crate::browser::{Edit, Pointer, Query, Tab};
+use crate::browser::{Edit, News, Pointer, Query, Tab};
 use crate::guard::{Deed, Permit, Target, Turn, Wish, aim, gate, look, sites};
 
 /// A target that moves away from under the pointer gets nothing, so it is safe to aim again.
 const TRIES: usize = 3;
 const HOVER_TRIES: usize = 10;
 const DRAG_STEPS: u32 = 4;
+/// Far enough for the browser and for scripts to take a press for a drag.
+const PICK_UP_PX: f64 = 10.0;
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(2);
+const WHEEL_PATIENCE_MS: u32 = 300;
 /// Farther than any page is long.
 const ALL_THE_WAY: f64 = 1e8;
 
@@ -70,8 +75,22 @@ pub async fn press(
         target.tab.pointer(&permit, &[(Pointer::Move, point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
         match &*verdict(&target).await? {
             "reached" => return Ok((target, permit)),
+            "downloads" => {
+                let is_download = |news: &News| matches!(news, News::Download { .. });
+                target.tab.until(DOWNLOAD_PATIENCE, |state| state.news.iter().any(is_download)).await;
+                return Ok((target, permit));
+            }
             "missed" if permit.was_approved => break,
             "missed" => target = aim(turn, &target.tab, &target.again(Purpose::Click)).await?,
+            "slipped" => {
+                let fault = error!(NoEffect, "it was pressed, but moved away before the release, so it got no click");
+                return Err(target.wish.explain(fault));
+            }
+            "interrupted" => {
+                let fault =
+                    error!(ElementObscured, "it got the first click, but another control then came under the pointer");
+                return Err(target.wish.explain(fault));
+            }
             _ => {
                 return Err(target.wish.explain(error!(
                     OutcomeUnknown,
@@ -155,6 +174,17 @@ pub async fn scroll(turn: &Turn<'_>, args: Scroll) -> Result<Value> {
         data = tab
             .edit(&permit, &frame, Edit::ScrollPane, json!({"locator": locator, "dx": dx, "dy": dy, "chain": chain}))
             .await?;
+        if let Some(since) = data["wheel_since"].as_u64() {
+            let point = if chain {
+                [width / 2.0, height / 2.0]
+            } else {
+                point_of(&aim(turn, &tab, &target.again(Purpose::Hover)).await?)?
+            };
+            tab.pointer(&permit, &[(Pointer::Move, point), (Pointer::Wheel([dx, dy]), point)]).await?;
+            let now: u64 =
+                tab.query(&frame, Query::NextChange, json!({"since": since, "ms": WHEEL_PATIENCE_MS})).await?;
+            return before.report(turn, json!({"moved": now != since})).await;
+        }
         if data["moved"] == true || !chain {
             break;
         }
@@ -194,12 +224,18 @@ pub async fn drag(turn: &Turn<'_>, args: Drag) -> Result<Value> {
 
     let source = aim(turn, &tab, &source.again(Purpose::Click)).await?;
     let start = point_of(&source)?;
+    let now: Vec<Bounds> = tab.query(&place.frame, Query::Bounds, json!({"ids": [place.measure.id]})).await?;
+    let is_far = now != [place.measure.bounds];
     tab.intercept_drags(&permit, true).await?;
     let dragging = async {
         enter_frame(&source, &permit).await?;
         tab.pointer(&permit, &[(Pointer::Move, start), (Pointer::Press(Button::Left, 1), start)]).await?;
         if verdict(&source).await? != "reached" {
             return Err(source.wish.explain(error!(ElementObscured, "it moved just as the pointer came down")));
+        }
+        // Once the page has scrolled, the browser would pick up whatever then lies at the start.
+        if is_far {
+            tab.pointer(&permit, &[(Pointer::Drag, start.map(|at| at + PICK_UP_PX))]).await?;
         }
         // Aimed again, since picking up may have scrolled the page.
         let end = match &goal {
@@ -216,7 +252,7 @@ pub async fn drag(turn: &Turn<'_>, args: Drag) -> Result<Value> {
         }
         if tab.is_dragging() {
             ensure_no_secret_is_carried(turn, &source).await?;
-            tab.drop_dragged(&permit, end).await?;
+            drop_at(&place, &permit, end).await?;
         }
         tab.pointer(&permit, &[(Pointer::Release(Button::Left, 1), end)]).await
     };
@@ -228,6 +264,24 @@ pub async fn drag(turn: &Turn<'_>, args: Drag) -> Result<Value> {
     outcome?;
     turn.note_target(&format!("{label} to {}", place.label()));
     before.report(turn, json!({})).await
+}
+
+/// Ends an HTML drag. A list that sorts itself under the pointer need not take the drop as well.
+async fn drop_at(place: &Target, permit: &Permit, end: [f64; 2]) -> Result<()> {
+    let (tab, frame) = (&place.tab, &place.frame);
+    let changes = async || {
+        tab.query::<()>(frame, Query::NextFrames, json!({"count": 1})).await?;
+        tab.query::<u32>(frame, Query::ChangeCount, json!({})).await
+    };
+    let at_first = changes().await?;
+    tab.carry(permit, "dragEnter", end).await?;
+    tab.carry(permit, "dragOver", end).await?;
+    let has_stirred = changes().await? != at_first;
+    tab.carry(permit, "drop", end).await?;
+    if verdict(place).await? == "none" && !has_stirred {
+        return Err(place.wish.explain(error!(NoEffect, "it did not take the drop")));
+    }
+    Ok(())
 }
 
 /// Selected text can be dragged into a field, which would move a secret out from under its mask.

@@ -38,6 +38,8 @@ pub enum Pointer {
     Release(Button, u8),
     /// A move with the left button held.
     Drag,
+    /// Pixels to the right and down.
+    Wheel([f64; 2]),
 }
 
 impl Tab {
@@ -87,12 +89,16 @@ impl Tab {
             let name = |button| if button == Button::Left { ("left", 1) } else { ("right", 2) };
             let (kind, (button, buttons), count) = match *step {
                 Pointer::Move => ("mouseMoved", ("none", 0), 0),
+                Pointer::Wheel(_) => ("mouseWheel", ("none", 0), 0),
                 Pointer::Drag => ("mouseMoved", name(Button::Left), 0),
                 Pointer::Press(button, count) => ("mousePressed", name(button), count),
                 Pointer::Release(button, count) => ("mouseReleased", (name(button).0, 0), count),
             };
-            let params =
+            let mut params =
                 json!({"type": kind, "x": x, "y": y, "button": button, "buttons": buttons, "clickCount": count});
+            if let Pointer::Wheel([dx, dy]) = *step {
+                (params["deltaX"], params["deltaY"]) = (dx.into(), dy.into());
+            }
             ("Input.dispatchMouseEvent", params)
         };
         self.dispatch(steps.iter().map(event).collect::<Vec<_>>()).await
@@ -117,9 +123,10 @@ impl Tab {
         self.dispatch([event(if chord.text().is_some() { "keyDown" } else { "rawKeyDown" }), event("keyUp")]).await
     }
 
-    /// Puts text in at the focus, as an input method would.
+    /// Puts text in at the focus, as an input method would, and lifts a nameless key for pages that hear only that.
     pub async fn insert(self: &Arc<Self>, _: &Permit, text: &str) -> Result<()> {
-        self.dispatch([("Input.insertText", json!({"text": text}))]).await
+        let key_up = json!({"type": "keyUp", "key": "Unidentified"});
+        self.dispatch([("Input.insertText", json!({"text": text})), ("Input.dispatchKeyEvent", key_up)]).await
     }
 
     /// While on, an HTML drag is handed to us instead of to the OS.
@@ -140,12 +147,10 @@ impl Tab {
         items.map(|item| super::events::text(&item["data"]).to_owned()).collect()
     }
 
-    pub async fn drop_dragged(self: &Arc<Self>, _: &Permit, [x, y]: [f64; 2]) -> Result<()> {
+    /// `kind` is `dragEnter`, `dragOver` or `drop`.
+    pub async fn carry(self: &Arc<Self>, _: &Permit, kind: &str, [x, y]: [f64; 2]) -> Result<()> {
         let data = self.state.borrow().dragged.clone();
-        for kind in ["dragEnter", "dragOver", "drop"] {
-            self.dispatch([("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))]).await?;
-        }
-        Ok(())
+        self.dispatch([("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))]).await
     }
 
     pub async fn cancel_drag(&self) {

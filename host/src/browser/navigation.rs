@@ -44,7 +44,12 @@ impl Tab {
     }
 
     pub async fn go_to(&self, _: &Permit, entry: &Entry) -> Result<Arrival> {
-        self.travel(|| self.command(None, "Page.navigateToHistoryEntry", json!({"entryId": entry.id}))).await
+        let commits = self.state.borrow().commits;
+        let arrival =
+            self.travel(|| self.command(None, "Page.navigateToHistoryEntry", json!({"entryId": entry.id}))).await?;
+        // A page from the back-forward cache stops loading before it is said to have come.
+        self.until(STRAGGLERS, |state| state.commits != commits || state.url == entry.url || is_stopped(state)).await;
+        Ok(arrival)
     }
 
     /// The entry `offset` steps from the present one.

@@ -140,7 +140,6 @@ fn page_error(fault: &str) -> Error {
         "hidden" => error!(ElementObscured, "it is in the page but not shown")
             .suggest("Open the menu or section that holds it."),
         "disabled" => error!(ElementDisabled, "it is disabled"),
-        "moving" => error!(ElementObscured, "it is still moving").suggest("Try again when it has come to rest."),
         "obscured" => error!(ElementObscured, "it is covered by {detail}"),
         "too_many_nodes" => error!(LimitReached, "the page has more than {MAX_NODES} nodes"),
         "too_deep" => error!(LimitReached, "the page nests its elements more than {MAX_DEPTH} deep"),

@@ -22,6 +22,7 @@ use crate::session::Session;
 /// How long a page may keep its thread busy before it is called unresponsive.
 pub(super) const PAGE_PATIENCE: Duration = Duration::from_secs(15);
 const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
+const LATE_SCRIPT: &str = include_str!("../../../extension/static/late.js");
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Dialog {
@@ -185,6 +186,8 @@ impl Tab {
         }
         let tree = self.command(None, "Page.getFrameTree", json!({}));
         let mut steps = self.prepare(None);
+        let catch_up = json!({"expression": LATE_SCRIPT, "includeCommandLineAPI": true, "silent": true});
+        drop(self.command(None, "Runtime.evaluate", catch_up));
         steps.push(self.command(None, "Emulation.setFocusEmulationEnabled", json!({"enabled": true})));
         // No frame is ever acknowledged: being captured is what makes the tab render.
         drop(self.command(None, "Page.startScreencast", json!({"format": "jpeg", "maxWidth": 16, "maxHeight": 16})));

@@ -105,21 +105,24 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
 fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: Below) -> bool {
     let dom = &document.dom;
     let item = &dom.items[place];
+    let serves_children = |outer: usize| dom.is(outer, ":listens", "children");
+    let is_served = item.parent.is_some_and(serves_children);
     let is_item = matches!(item.tag, "li" | "tr");
-    if dom.facts(place).is_empty() && !is_item || !document.is_seen(place) {
+    if dom.facts(place).is_empty() && !is_item && !is_served || !document.is_seen(place) {
         return false;
     }
-    if matches!(item.tag, "html" | "body" | "iframe")
-        || below.usable && !below.free_text && !dom.has(place, "draggable")
-    {
+    if matches!(item.tag, "html" | "body" | "iframe") {
+        return false;
+    }
+    if dom.has(place, ":drops") || dom.is(place, "draggable", "true") {
+        return true;
+    }
+    if below.usable && !below.free_text {
         return false;
     }
     let invites = matches!(dom.get(place, ":cursor"), "pointer" | "grab" | "move" | "zoom-in" | "zoom-out")
         || dom.get(place, ":cursor").ends_with("-resize");
-    if has_own_cursor && invites
-        || dom.is(place, "draggable", "true")
-        || matches!(item.tag, "canvas" | "video" | "audio")
-    {
+    if has_own_cursor && invites || matches!(item.tag, "canvas" | "video" | "audio") {
         return true;
     }
     if item.end - place > LARGEST_LISTENER || dom.has(place, ":partial") {
@@ -138,5 +141,5 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
                 Role::Generic | Role::ListItem | Role::Image | Role::Row | Role::Cell | Role::GridCell
             )
     };
-    !below.usable && (is_item && is_delegated() || is_tab_stop())
+    !below.usable && (is_served || is_item && is_delegated() || is_tab_stop())
 }

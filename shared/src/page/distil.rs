@@ -164,8 +164,10 @@ impl Distiller<'_> {
     fn node(&self, place: usize) -> Node {
         let dom = &self.document.dom;
         let mut node = Node { role: self.document.role(place), states: states_of(dom, place), ..Node::default() };
+        // A body's overflow is the window's, unless the root has one of its own.
         if scrolls(dom, place) != [false; 2]
             && !matches!(dom.items[place].tag, "html" | "input")
+            && (dom.items[place].tag != "body" || dom.has(0, ":overflow"))
             && self.document.is_seen(place)
         {
             node.states |= States::SCROLLABLE;
@@ -335,7 +337,9 @@ impl Distiller<'_> {
         }
         let stands_alone = !item.flows() && !matches!(node.role, Role::Generic | Role::ListItem | Role::List);
         let gap = if stands_alone { Gap::Line } else { Gap::None };
-        let keep = is_needed || is_seen && (node.role.is_cell() || node.role == Role::Separator);
+        let keep = node.id != 0
+            || self.is_target(place)
+            || is_seen && (is_needed || node.role.is_cell() || node.role == Role::Separator);
         self.flow.gap(gap);
         let index = self.flow.open(place, node);
         self.children(place, context);

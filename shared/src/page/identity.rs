@@ -93,7 +93,14 @@ pub fn clue(tag: &str, attributes: &[(String, String)]) -> String {
         .or_else(|| values("name").chain(values("id")).next())
         .or_else(|| addresses.filter_map(last_part).find(|part| part.len() <= 24))
         .or_else(|| values("class").next());
-    let clue = clean(found.unwrap_or_default(), Spaces::Collapse);
+    let found = found.unwrap_or_default();
+    // Swatches and game pieces differ only in what is painted on them.
+    let picture = values("picture").filter_map(last_part).find(|file| file.len() <= 24);
+    let paint = match picture {
+        Some(file) if file.split(['.', '-', '_']).next().is_some_and(|stem| found.contains(stem)) => None,
+        picture => picture.or(values("colour").next()),
+    };
+    let clue = clean(&[paint.unwrap_or_default(), found].join(" "), Spaces::Collapse);
     match tag {
         "a" | "button" | "div" | "span" | "i" | "input" | "select" | "textarea" | "li" | "svg" | "img" => {
             shortened(&clue, 40)

@@ -16,11 +16,12 @@ pub enum Sight {
 
 const FAINT_OPACITY: f32 = 0.1;
 const TINY_FONT_PX: f32 = 4.5;
+const ILLEGIBLE_BLUR_PX: f32 = 12.0;
 /// Of 255, in every channel.
 const SAME_COLOUR: f32 = 14.0;
 
 #[derive(Clone, Copy)]
-struct Inherited {
+struct Inherited<'a> {
     /// What holds for every descendant.
     forced: Sight,
     away: bool,
@@ -29,6 +30,8 @@ struct Inherited {
     clip_of_absolute: Rect,
     /// `None` where only the browser knows.
     ground: Option<[f32; 3]>,
+    /// The nearest background as it is written, for colours that are not understood.
+    ground_text: &'a str,
 }
 
 pub struct Sights {
@@ -42,14 +45,21 @@ impl Sights {
     pub fn judge(dom: &Dom, head: &Head) -> Self {
         let mut sights = Self { of: vec![Sight::Hidden; dom.items.len()], suspects: Vec::new() };
         let [x, y, ..] = head.window.map(|number| number as i32);
-        let [width, height] = head.extent.map(|number| number as i32);
+        let width = head.extent[0] as i32;
         let window = head.window_rect();
         let left = if head.right_to_left { window.right - width - x - 32 } else { -x };
-        let page = Rect::sized(left, -y, width.max(window.right) + 32, height.max(window.bottom));
-        let is_light = head.top && !dom.items.is_empty() && !dom.has(0, ":may_be_dark");
-        let ground = is_light.then_some([255.0; 3]);
-        let start =
-            Inherited { forced: Sight::Seen, away: false, opacity: 1.0, clip: page, clip_of_absolute: page, ground };
+        // It has no lower edge: a page grows as the parts that the browser has not yet laid out come near.
+        let page = Rect::sized(left, -y, width.max(window.right) + 32, Rect::ENDLESS.bottom);
+        let ground = head.top.then_some([255.0; 3]);
+        let start = Inherited {
+            forced: Sight::Seen,
+            away: false,
+            opacity: 1.0,
+            clip: page,
+            clip_of_absolute: page,
+            ground,
+            ground_text: "",
+        };
         let mut root = 0;
         while root < dom.items.len() {
             sights.visit(dom, root, start, window);
@@ -71,7 +81,7 @@ impl Sights {
         }
     }
 
-    fn visit(&mut self, dom: &Dom, place: usize, mut state: Inherited, window: Rect) {
+    fn visit<'a>(&mut self, dom: &Dom<'a>, place: usize, mut state: Inherited<'a>, window: Rect) {
         let item = &dom.items[place];
         let (mut position, mut overflow, mut ink) = ("", "", "");
         let (mut invisible, mut text_sight) = (false, Sight::Seen);
@@ -80,13 +90,18 @@ impl Sights {
                 ":boxless" => state.forced = Sight::Hidden,
                 ":invisible" => invisible = true,
                 ":opacity" => state.opacity *= number(value).unwrap_or(1.0),
-                ":filter" => {
-                    state.opacity *= value.split_once("opacity(").and_then(|(_, rest)| number(rest)).unwrap_or(1.0)
+                ":filter" if argument(value, "blur(").is_some_and(|radius| radius >= ILLEGIBLE_BLUR_PX) => {
+                    state.opacity = 0.0
                 }
+                ":filter" => state.opacity *= argument(value, "opacity(").unwrap_or(1.0),
                 ":position" => position = value,
                 ":overflow" => overflow = value,
                 ":ink" => ink = value,
-                ":ground" => state.ground = colour(value).and_then(|paint| blend(paint, state.ground)),
+                ":ground" => {
+                    (state.ground, state.ground_text) =
+                        (colour(value).and_then(|paint| blend(paint, state.ground)), value)
+                }
+                ":covered" => state.forced = state.forced.max(Sight::Away),
                 ":size" if number(value).is_some_and(|size| size < TINY_FONT_PX) => text_sight = Sight::Faint,
                 ":indent" if is_far_indent(value) => text_sight = text_sight.max(Sight::Away),
                 ":clip" if clips_all(value) => state.forced = state.forced.max(Sight::Away),
@@ -125,7 +140,8 @@ impl Sights {
         };
         self.of[place] = own;
         text_sight = text_sight.max(own);
-        if text_sight == Sight::Seen && colour(ink).is_some_and(|ink| fades_into(ink, state)) {
+        let is_like_ground = || colour(ink).map_or(ink == state.ground_text, |ink| fades_into(ink, state));
+        if text_sight == Sight::Seen && !ink.is_empty() && is_like_ground() {
             self.suspects.push(place);
         }
         for child in dom.children(place) {
@@ -162,7 +178,9 @@ fn clip_within(dom: &Dom, place: usize, rect: Rect, overflow: &str, outer: Rect,
         (clip.left, clip.right) = (clip.left.max(rect.left), clip.right.min(rect.right));
     }
     if (scrolls_y || is_stage && dom.has(place, ":taller")) && rect.height() > 2 {
-        (clip.top, clip.bottom) = (Rect::ENDLESS.top, Rect::ENDLESS.bottom);
+        // Twice its length, since the pane may be scaled.
+        let reach = number(dom.get(place, ":taller")).unwrap_or_default().min(1e8) as i32 * 2;
+        (clip.top, clip.bottom) = (rect.top - reach, Rect::ENDLESS.bottom);
     } else if y != "visible" {
         (clip.top, clip.bottom) = (clip.top.max(rect.top), clip.bottom.min(rect.bottom));
     }
@@ -195,6 +213,10 @@ fn number(value: &str) -> Option<f32> {
         }
     }
     any.then_some(if value.trim_start().starts_with('-') { -number } else { number })
+}
+
+fn argument(value: &str, function: &str) -> Option<f32> {
+    value.split_once(function).and_then(|(_, rest)| number(rest))
 }
 
 fn is_far_indent(indent: &str) -> bool {

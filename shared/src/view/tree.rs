@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::lines::{children, roots, state_words};
-use crate::page::{Node, Role, subtree_end, words_of};
+use crate::page::{Node, Role, States, subtree_end, words_of};
 
 pub fn tree(nodes: &[Node]) -> Value {
     Value::Array(branches(nodes, roots(nodes)))
@@ -25,10 +25,11 @@ fn branch(nodes: &[Node], index: usize) -> Value {
     let node = &nodes[index];
     let below = &nodes[index + 1..subtree_end(nodes, index)];
     let is_all_text = below.iter().all(|inner| inner.role == Role::Text);
+    let is_pane = node.has(States::SCROLLABLE);
     let is_named_by_content = node.name.is_empty()
         && (node.role == Role::Heading
             || is_all_text && node.role.is_cell()
-            || node.id != 0 && below.len() <= 20 && !node.role.is_control());
+            || node.id != 0 && below.len() <= 20 && !node.role.is_control() && (is_all_text || !is_pane));
     let name = if is_named_by_content { words_of(below) } else { node.name.clone() };
 
     let mut branch = Map::new();

@@ -121,7 +121,7 @@ impl Player {
         }
         let report = (!faults.is_empty()).then(|| {
             let page = self.text().unwrap_or_else(|fault| fault);
-            format!("{}: {}\n{}\n  The page at the end:\n{page:.2500}", case.name, case.about, faults.join("\n"))
+            format!("{}: {}\n{}\n  The page at the end:\n{page:.1200}", case.name, case.about, faults.join("\n"))
         });
         self.session.ok("close_session", json!({}));
         report
@@ -130,10 +130,12 @@ impl Player {
     /// Puts what was kept in place of each `$name`.
     fn filled(&self, value: &Value) -> Value {
         match value {
-            Value::String(text) => text.strip_prefix('$').and_then(|name| self.kept.get(name)).cloned().unwrap_or_else(|| {
-                let texts = self.kept.iter().filter_map(|(name, kept)| Some((format!("${name}/"), kept.as_str()?)));
-                texts.fold(text.clone(), |text, (name, kept)| text.replace(&name, kept)).into()
-            }),
+            Value::String(text) => {
+                text.strip_prefix('$').and_then(|name| self.kept.get(name)).cloned().unwrap_or_else(|| {
+                    let texts = self.kept.iter().filter_map(|(name, kept)| Some((format!("${name}/"), kept.as_str()?)));
+                    texts.fold(text.clone(), |text, (name, kept)| text.replace(&name, kept)).into()
+                })
+            }
             Value::Array(items) => items.iter().map(|item| self.filled(item)).collect(),
             Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), self.filled(field))).collect(),
             other => other.clone(),
