@@ -4,20 +4,20 @@
 const replaced = new WeakMap();
 
 /**
- * @param {{id: number, select: "all" | "end" | "keep"}} args
+ * @param {{id: number, select: "all" | "end" | "after_fill" | "keep"}} args
  * @returns {Promise<boolean>} whether it has the focus now
  */
 async function focusOn({ id, select }) {
   const element = byId(id);
-  const had = lineage(focused()).includes(element);
+  const had = select !== "after_fill" && lineage(focused()).includes(element);
   element.focus();
   if (select === "all") replaced.set(element, contentOf(element));
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     if (select === "all") element.select();
     else if (select === "end" && !had) getSelection()?.modify("move", "forward", "documentboundary");
-  } else if (element.isContentEditable && (select === "all" || (select === "end" && !had))) {
+  } else if (element.isContentEditable && (select === "all" || (select !== "keep" && !had))) {
     getSelection()?.selectAllChildren(element);
-    if (select === "end") getSelection()?.collapseToEnd();
+    if (select !== "all") getSelection()?.collapseToEnd();
     // Editors learn of a selection from an event, which comes with the next frame at the latest.
     await nextFrames({ count: 1 });
   }

@@ -93,6 +93,11 @@ async fn fill_text(turn: &Turn<'_>, target: Target, value: &str) -> Result<()> {
     if verdict? == "missed" {
         fail!(NoEffect, "it lost the focus before the text came, so the text was stopped");
     }
+    // An editor that rebuilds its lines may leave the caret anywhere among them.
+    if holds.is_ok() && target.measure.editor && value.contains('\n') {
+        keyboard::focus(&target, &permit, "after_fill").await.ok();
+        tab.tell(&target.frame, Query::Verdict);
+    }
     holds
 }
 

@@ -16,7 +16,7 @@ use crate::guard::{Deed, Permit, Target, Turn, Wish, aim, gate, look};
 
 const MAX_KEYS: usize = 5000;
 
-/// `select` is "all", "end" or "keep". The probe then expects keys there.
+/// `select` is "all", "keep", "end" unless it has the focus, or "after_fill" for an editor's end. The probe then expects keys there.
 pub async fn focus(target: &Target, permit: &Permit, select: &str) -> Result<()> {
     let args = json!({"id": target.measure.id, "select": select});
     if !target.tab.edit::<bool>(permit, &target.frame, Edit::FocusOn, args).await? {

@@ -165,6 +165,8 @@ impl<'a> Document<'a> {
                     true => push_clean(text, if is_indent { item.text.trim_start() } else { item.text }, spaces),
                     false => {}
                 }
+            } else if item.tag == "br" && between == '\n' {
+                text.push('\n');
             } else if !self.sensitive.contains_key(&child) && item.tag != "select" {
                 let gap =
                     if item.is_block() || item.tag == "br" { Some(between) } else { (!item.flows()).then_some(' ') };
