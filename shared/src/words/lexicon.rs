@@ -43,12 +43,19 @@ pub struct Lexicon {
     edges: Vec<(u64, u32)>,
     endings: Vec<Vec<Ending>>,
     looks_inside_words: bool,
+    /// One bit for each [`opening`] that a phrase may have. It spares most words their walk.
+    openings: Vec<u64>,
 }
 
 impl Lexicon {
     /// Reads the `wanted` sections of word lists.
     pub fn new(lists: &[&str], wanted: Kind) -> Self {
-        let mut lexicon = Self { edges: vec![(0, 0); 1024], endings: vec![Vec::new(); 2], looks_inside_words: false };
+        let mut lexicon = Self {
+            edges: vec![(0, 0); 1024],
+            endings: vec![Vec::new(); 2],
+            looks_inside_words: false,
+            openings: vec![0; (1 << 15) / 64],
+        };
         let mut kind = Kind::empty();
         for line in lists.iter().flat_map(|list| list.lines()).filter(|line| !line.starts_with('#')) {
             if let Some(name) = line.strip_prefix('[') {
@@ -74,6 +81,9 @@ impl Lexicon {
         let root = if phrase.starts_with('*') { INSIDE_WORD } else { WORD_START };
         self.looks_inside_words |= root == INSIDE_WORD;
         let state = phrase.chars().filter_map(|c| glyph(c).folded()).fold(root, |state, c| self.grow(state, c));
+        if root == WORD_START {
+            self.allow_opening(phrase);
+        }
         self.endings[state as usize].push(Ending {
             kind,
             opens_clause: phrase.starts_with(['^', '=']),
@@ -82,9 +92,29 @@ impl Lexicon {
         });
     }
 
+    fn allow_opening(&mut self, phrase: &str) {
+        let mut letters = phrase.chars().filter_map(|c| glyph(c).folded()).map(|c| u8::try_from(c).unwrap_or(0));
+        let start = [(); 3].map(|()| letters.next());
+        // After a shorter phrase comes anything; after a word of two letters, the phrase goes on beyond a gap.
+        let choices = |letter: Option<u8>| letter.map_or(0..32, |letter| letter & 31..(letter & 31) + 1);
+        for third in choices(start[2]).chain([b' ']) {
+            let bit = opening([start[0].unwrap_or(0), start[1].unwrap_or(0), third]);
+            self.openings[bit / 64] |= 1 << (bit % 64);
+        }
+    }
+
+    /// Whether a phrase may start where `rest` does, judging by its first three bytes if they are plain.
+    #[inline]
+    fn may_open(&self, rest: &[u8]) -> bool {
+        let Some(&start @ [b'A'..=b'Z' | b'a'..=b'z', b'a'..=b'z', b'a'..=b'z' | b' ']) = rest.first_chunk() else {
+            return true;
+        };
+        self.openings[opening(start) / 64] >> (opening(start) % 64) & 1 == 1
+    }
+
     fn grow(&mut self, state: u32, c: char) -> u32 {
         if self.endings.len() * 2 > self.edges.len() {
-            let wider = vec![(0, 0); self.edges.len() * 4];
+            let wider = vec![(0, 0); self.edges.len() * 2];
             for edge in std::mem::replace(&mut self.edges, wider).into_iter().filter(|edge| edge.1 != 0) {
                 let slot = self.slot(edge.0);
                 self.edges[slot] = edge;
@@ -112,18 +142,23 @@ impl Lexicon {
     pub fn find(&self, text: &str) -> Vec<Hit> {
         let mut hits = Vec::new();
         let mut before = Glyph::Break;
-        for (start, c) in text.char_indices() {
+        let mut at = 0;
+        while let Some(c) = text[at..].chars().next() {
             let current = glyph(c);
             if current.folded().is_some() {
-                if before.parts_from(current) {
-                    self.walk(WORD_START, text, start, &mut hits);
+                if before.parts_from(current) && self.may_open(&text.as_bytes()[at..]) {
+                    self.walk(WORD_START, text, at, &mut hits);
                 }
                 if self.looks_inside_words {
-                    self.walk(INSIDE_WORD, text, start, &mut hits);
+                    self.walk(INSIDE_WORD, text, at, &mut hits);
                 }
             }
             if current != Glyph::Unseen {
                 before = current;
+            }
+            at += c.len_utf8();
+            if c.is_ascii_lowercase() && !self.looks_inside_words {
+                at += text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
             }
         }
         let mut covered_to = 0;
@@ -158,6 +193,11 @@ impl Lexicon {
             }
         }
     }
+}
+
+/// Five bits of each byte, which tell the letters apart in either case.
+fn opening(start: [u8; 3]) -> usize {
+    start.into_iter().fold(0, |bits, byte| bits << 5 | usize::from(byte & 31))
 }
 
 fn key(state: u32, c: char) -> u64 {

@@ -51,6 +51,9 @@ impl Finder {
                 break;
             }
             text = Cow::Owned(hide(&text, &spans));
+            if self.is_settled(&text) {
+                break;
+            }
         }
         text
     }
@@ -64,6 +67,16 @@ impl Finder {
     /// Masks a JSON document by its key names as well as its strings.
     pub fn mask_json(&self, value: &mut serde_json::Value) {
         json::mask(self, value, false);
+    }
+
+    /// Whether nothing more is found around the masks of a text that has few, which spares reading it all again.
+    fn is_settled(&self, text: &str) -> bool {
+        const AROUND: usize = 1024;
+        let is_clean = |(at, _)| {
+            let lead = before(text, at, AROUND).len();
+            self.find(&text[at - lead..text.ceil_char_boundary(at + AROUND)]).is_empty()
+        };
+        text.matches(MASK).count() * 4 * AROUND < text.len() && text.match_indices(MASK).all(is_clean)
     }
 
     fn find(&self, text: &str) -> Vec<Span> {
