@@ -30,7 +30,10 @@ pub fn sensitive_fields(document: &Document) -> BTreeMap<usize, FieldKind> {
     for (before, row) in &rows {
         let is_box = |field: usize| dom.get(field, "maxlength").parse().is_ok_and(|length: u32| length <= BOX_LENGTH);
         // Fields that each have a placeholder or name of their own share no label, however close they stand.
-        let label = |field: usize| (document.name(field), dom.get(field, "placeholder"));
+        let label = |field: usize| {
+            let stem = dom.get(field, "name").trim_end_matches(|c: char| !c.is_alphabetic());
+            (document.name(field), dom.get(field, "placeholder"), stem)
+        };
         let is_split = row.len() > 1
             && row.windows(2).all(|pair| is_box(pair[0]) && is_box(pair[1]) || label(pair[0]) == label(pair[1]));
         let kinds: Vec<_> = (row.iter().enumerate())

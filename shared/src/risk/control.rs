@@ -1,6 +1,6 @@
 //! What a control's role and attributes say about it, apart from its words.
 
-use super::reading::kinds;
+use super::label::Label;
 use crate::page::{Role, Scene, States, Target};
 use crate::words::Kind;
 
@@ -68,12 +68,11 @@ impl Control {
 
     pub fn of(scene: &Scene) -> Self {
         let target = &scene.target;
-        let acting = Kind::PAY | Kind::DELETE | Kind::DESTROY | Kind::REMOVE | Kind::REVOKE | Kind::CONFIRM;
         Self {
             manner: manner(scene),
             is_primary: target.submits || scene.node().role == Role::Form || has_class(target, PRIMARY_CLASSES),
             is_setting: target.attribute("aria-pressed").is_some(),
-            leads_to_action: target.attribute("href").is_some_and(|address| kinds(address).intersects(acting)),
+            leads_to_action: target.attribute("href").is_some_and(names_action),
         }
     }
 }
@@ -100,11 +99,11 @@ fn manner(scene: &Scene) -> Manner {
 }
 
 fn link_manner(scene: &Scene, address: &str) -> Manner {
-    if matches!(address, "" | "#" | "#!" | "#0") || address.starts_with("javascript:") {
+    if ["#", "#!", "#0"].iter().any(|nowhere| address.ends_with(nowhere)) || address.starts_with("javascript:") {
         return Manner::Button;
     }
-    let path = address.split(['?', '#']).next().unwrap_or_default();
-    if path.split(['/', '.']).any(|part| HELP_PLACES.contains(&part)) {
+    let place = address.split(['?', '#']).next().unwrap_or_default();
+    if place.split(['/', '.']).any(|part| HELP_PLACES.contains(&part)) && !names_action(address) {
         return Manner::Inert;
     }
     if has_class(&scene.target, &["btn", "button"]) {
@@ -112,7 +111,15 @@ fn link_manner(scene: &Scene, address: &str) -> Manner {
     }
     let in_site_menu = super::scope::ancestors(scene)
         .any(|at| matches!(scene.nodes[at].role, Role::Navigation | Role::ContentInfo | Role::TabList));
-    if in_site_menu && !address.contains('?') { Manner::Inert } else { Manner::Link }
+    if in_site_menu && !(address.contains('?') && names_action(address)) { Manner::Inert } else { Manner::Link }
+}
+
+/// Whether a whole step of the path, or a query value, is a verb: `/articles/4/delete`, but not `/help/delete-a-post`.
+fn names_action(address: &str) -> bool {
+    let acting = Kind::PAY | Kind::DELETE | Kind::DESTROY | Kind::REMOVE | Kind::REVOKE | Kind::CONFIRM;
+    let after_host = address.splitn(4, '/').last().and_then(|rest| rest.split('#').next()).unwrap_or_default();
+    let steps = after_host.split(['/', '?', '&', '=']).map(|step| step.trim_end_matches(".php"));
+    steps.map(Label::read).any(|step| step.is_one_phrase && step.has(acting))
 }
 
 fn has_class(target: &Target, wanted: &[&str]) -> bool {

@@ -66,7 +66,7 @@ impl Surroundings {
             }
             match node.role {
                 _ if at == scene.index && node.role != Role::Form => skip_to = subtree_end(&scene.nodes, at),
-                Role::Text => line.push_str(&node.name),
+                Role::Text => line.extend([if node.has(States::SPACED) { " " } else { "" }, &node.name]),
                 Role::Heading => heading_end = subtree_end(&scene.nodes, at),
                 Role::Dialog | Role::AlertDialog | Role::Form | Role::Group | Role::Region | Role::Table => {
                     around.read_line(&node.name, true);

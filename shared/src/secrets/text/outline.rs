@@ -96,9 +96,8 @@ impl Document {
                 joint = "\n";
             }
             if !node.name.is_empty() {
-                let is_spaced = document.text.ends_with(' ') || node.name.starts_with(' ');
-                document.push(if joint.is_empty() && !is_spaced { "\t" } else { joint }, index, Part::Name, &node.name);
-                joint = if node.role == Role::Text { "" } else { "\n" };
+                document.push(joint, index, Part::Name, &node.name);
+                joint = if node.role == Role::Text { " " } else { "\n" };
             }
             if !node.value.is_empty() {
                 document.push("\n", index, Part::Value, &node.value);
@@ -120,11 +119,11 @@ impl Document {
     /// Only the texts that touch, or that are short enough to be the boxes of one value, with nothing between.
     fn glued(nodes: &[Node]) -> Self {
         let mut document = Self::default();
-        let (mut last, mut on_new_line) = (None::<(usize, Part, &str)>, false);
+        let (mut last, mut is_apart) = (None::<(usize, Part, &str)>, false);
         for (index, node) in nodes.iter().enumerate() {
-            on_new_line |= node.states.contains(States::NEW_LINE) || node.role.is_cell() || node.role.is_control();
+            is_apart |= node.states.intersects(States::NEW_LINE | States::SPACED) || node.role.is_cell();
             let (part, piece) =
-                if node.role == Role::Text { (Part::Name, &*node.name) } else { (Part::Value, &*node.value) };
+                if matches!(node.role, Role::Text | Role::Link | Role::Generic) { (Part::Name, &*node.name) } else { (Part::Value, &*node.value) };
             if piece.is_empty() {
                 continue;
             }
@@ -134,7 +133,7 @@ impl Document {
                         && !piece.contains(' ')
                         && (piece.len() == 1 || part == Part::Value || !piece.bytes().all(|byte| byte.is_ascii_digit()))
                 };
-                let touches = !on_new_line
+                let touches = !is_apart
                     && !last_piece.ends_with(char::is_whitespace)
                     && !piece.starts_with(char::is_whitespace);
                 if touches || is_box(piece) && is_box(last_piece) {
@@ -144,7 +143,7 @@ impl Document {
                     document.push("", index, part, piece);
                 }
             }
-            (last, on_new_line) = (Some((index, part, piece)), false);
+            (last, is_apart) = (Some((index, part, piece)), false);
         }
         document
     }
