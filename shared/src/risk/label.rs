@@ -12,6 +12,8 @@ pub struct Label {
     pub amount: Option<String>,
     /// Some clause dismisses, looks or explains.
     declines: bool,
+    /// It has a word of help pages, such as "how to" or "policy".
+    pub explains: bool,
     /// How many letters it has. An ideograph counts as three.
     pub length: usize,
     /// One listed phrase is all that it says.
@@ -67,14 +69,19 @@ impl Label {
             }),
             ..Self::default()
         };
-        let explains = kinds_of(&hits).contains(Kind::HELP) && label.amount.is_none();
+        label.explains = kinds_of(&hits).contains(Kind::HELP) && label.amount.is_none();
+        // "Delete policy" is a command all the same. In unspaced scripts the same word may be a noun.
+        let opens_with_verb = hits.first().is_some_and(|hit| hit.start == 0 && hit.kind.intersects(RISKY_VERBS))
+            && !text.starts_with(|c| matches!(glyph(c), Glyph::Unspaced(_)));
+        let only_explains = label.explains && !opens_with_verb;
         // "No thanks, delete my account" and "Review and pay" each hold two commands.
         let clauses = hits.chunk_by(|hit, next| {
             let between = text.get(hit.end..next.start).unwrap_or_default();
             !next.kind.contains(Kind::AND) && !between.contains([',', ';', '、', '—', '–', '(', '.', '。'])
         });
         for clause in clauses.map(kinds_of) {
-            if clause.intersects(Kind::DISMISS | Kind::LOOK) || explains {
+            let only_looks = clause.contains(Kind::LOOK) && !(clause.contains(Kind::PAY) && label.amount.is_some());
+            if clause.contains(Kind::DISMISS) || only_looks || only_explains {
                 label.declines = true;
             } else {
                 label.kinds |= clause;

@@ -44,7 +44,13 @@ pub fn hits(text: &str) -> Vec<Hit> {
     let found = WORDS.find(text);
     let is_beside = |hit: &Hit, kind: Kind, reach: usize, either_side: bool| {
         let mut others = found.iter().filter(|other| other.kind.contains(kind));
-        others.any(|other| (either_side || other.start >= hit.end) && other.adjoins(hit, text, reach))
+        // One ideograph is a whole word, so only a linking particle may stand between.
+        let is_word = |c: char| matches!(glyph(c), Glyph::Unspaced(_)) && !"の的い".contains(c);
+        others.any(|other| {
+            (either_side || other.start >= hit.end)
+                && other.adjoins(hit, text, reach)
+                && !text[hit.end.min(other.end)..hit.start.max(other.start)].contains(is_word)
+        })
     };
     let mut hits = found.clone();
     for hit in &mut hits {
@@ -53,6 +59,10 @@ pub fn hits(text: &str) -> Vec<Hit> {
         }
         if hit.kind.contains(Kind::PAYMENT) && is_beside(hit, Kind::TOPIC, 5, true) {
             hit.kind -= Kind::PAYMENT;
+        }
+        // The "code" of "secret code" is no message, and the "backup" of "backup codes" no lasting thing.
+        if found.iter().any(|outer| outer.kind.intersects(ACCESS) && outer.start <= hit.start && hit.end <= outer.end) {
+            hit.kind -= Kind::MESSAGE | Kind::LASTING | Kind::TRIVIAL | Kind::PAY | Kind::PAYMENT;
         }
         if hit.kind.intersects(ACCESS) && is_beside(hit, Kind::ABOUT, 5, true) {
             hit.kind -= ACCESS;

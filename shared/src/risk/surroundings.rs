@@ -27,6 +27,8 @@ pub struct Surroundings {
     pub amount: Option<String>,
     amount_rank: u8,
     pub asks_question: bool,
+    /// As in "Send $35 to Lucy?"
+    pub asks_about_sum: bool,
     /// One line says that a secret will stop working.
     pub ends_a_secret: bool,
     pub fields: Fields,
@@ -112,11 +114,13 @@ impl Surroundings {
             self.title |= words;
             self.has_title = true;
         }
-        for question in line.split_inclusive(['?', '.', '。', '!']).filter(|part| part.ends_with('?')) {
+        let sentences = line.split(". ").flat_map(|part| part.split_inclusive(['?', '。', '!']));
+        for question in sentences.filter(|part| part.ends_with('?')) {
             let asked = kinds(question);
             if !asked.contains(Kind::HELP) {
                 self.title |= asked;
                 self.asks_question = true;
+                self.asks_about_sum |= amounts(question).next().is_some();
             }
         }
         if self.lines == 0 {

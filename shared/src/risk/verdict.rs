@@ -27,7 +27,7 @@ pub fn decide(control: &Control, label: &Label, around: &Surroundings) -> Option
         Manner::Choice => stated().filter(|&category| {
             category != Payment || label.has(Kind::PAY) && (label.is_one_phrase || label.amount.is_some())
         }),
-        Manner::Link if label.length > LONGEST_COMMAND || !label.is_command => None,
+        Manner::Link if label.explains || label.length > LONGEST_COMMAND || !label.is_command => None,
         Manner::Link => match stated() {
             Some(Payment) => {
                 let is_priced = label.amount.is_some() || around.has_sum() && !label.has(Kind::SPEND);
@@ -58,14 +58,15 @@ fn stated(label: &Label, around: &Surroundings) -> Option<Category> {
 }
 
 fn names_secret_change(label: &Label, around: &Surroundings) -> bool {
-    if label.has(Kind::DESTROY | Kind::PAY) || label.has(Kind::TRIVIAL) && !label.has(ACCESS) {
+    if label.amount.is_some() || label.has(Kind::DESTROY | Kind::PAY) || label.has(Kind::TRIVIAL) && !label.has(ACCESS)
+    {
         return false;
     }
     if !label.has(ACCESS) {
         let is_about_a_secret = around.title.intersects(ACCESS) || around.ends_a_secret;
         return label.has(Kind::REVOKE) && !label.has(Kind::MESSAGE | Kind::LASTING) && is_about_a_secret;
     }
-    if label.has(Kind::PASSWORD | Kind::PIN) && !label.has(DELETING) {
+    if label.has(Kind::PASSWORD | Kind::PIN) && !label.has(Kind::DELETE) {
         let suggests_one =
             label.has(Kind::MESSAGE) || is_signing_up(label, around) || around.title.contains(Kind::SIGN_IN);
         let asks_where_to_write = around.fields.passwords == 0 && around.asks_for.contains(Kind::MESSAGE);
@@ -99,8 +100,7 @@ fn names_deletion(label: &Label, around: &Surroundings) -> bool {
     }
     let is_shopping = around.has_sum() && (around.text | around.buttons).intersects(Kind::CART);
     let is_trivial = around.title.contains(Kind::TRIVIAL) && !around.title.contains(Kind::LASTING);
-    let is_cart = around.title.contains(Kind::CART) && !around.title.contains(Kind::LASTING);
-    !is_shopping && !is_trivial && !is_cart && (deletes || around.is_dialog && asks_to_delete(around))
+    !is_shopping && !is_trivial && (deletes || around.is_dialog && asks_to_delete(around))
 }
 
 fn names_payment(label: &Label, around: &Surroundings) -> bool {
@@ -122,7 +122,12 @@ fn names_payment(label: &Label, around: &Surroundings) -> bool {
         return around.has_sum() || !around.says(Kind::LASTING | Kind::FREE) || around.says(Kind::PARTY | Kind::CHARGE);
     }
     let is_priced = around.has_sum() || around.says(Kind::CHARGE) || around.fields.has_account;
-    let is_put_off = around.says(Kind::NO_CHARGE) || around.title.contains(Kind::MESSAGE);
+    let is_put_off = around.says(Kind::NO_CHARGE)
+        || around.title.contains(Kind::MESSAGE)
+        || around.fields.ordinary == 1
+            && around.asks_for.contains(Kind::MESSAGE)
+            && !around.says(Kind::PARTY | Kind::TOTAL)
+            && !around.title.intersects(Kind::SPEND | Kind::PAYMENT | Kind::PAY);
     label.has(Kind::SPEND) && (takes_money || is_priced && !is_put_off)
 }
 
@@ -179,7 +184,10 @@ fn sets_password(label: &Label, around: &Surroundings) -> bool {
     let fields = &around.fields;
     let is_chosen = fields.password_words.contains(Kind::NEW)
         || fields.passwords >= 2 && fields.password_words.intersects(Kind::REPEAT | Kind::CURRENT)
-        || fields.passwords >= 3 && !around.title.contains(Kind::SIGN_IN) && fields.passwords < 4;
+        || fields.passwords == 3 && !around.title.contains(Kind::SIGN_IN)
+        || fields.passwords > 0
+            && around.title.contains(Kind::CHANGE)
+            && around.title.intersects(Kind::PASSWORD | Kind::PIN);
     let only_signs_in = label.has(Kind::SIGN_IN) && fields.passwords == 1 && !label.has(Kind::SAVE | Kind::CHANGE);
     is_chosen && !only_signs_in && !is_signing_up(label, around)
 }
@@ -200,7 +208,9 @@ fn asks_to_change_secret(label: &Label, around: &Surroundings) -> bool {
 
 fn asks_to_delete(around: &Surroundings) -> bool {
     let title = around.title;
-    let deletes = title.intersects(Kind::DELETE | Kind::LOSS) || title.contains(Kind::REMOVE | Kind::LASTING);
+    let deletes = title.intersects(Kind::DELETE | Kind::LOSS)
+        || title.contains(Kind::REMOVE | Kind::LASTING)
+        || around.is_dialog && around.text.contains(Kind::LOSS | Kind::LASTING) && title.contains(Kind::REMOVE);
     let is_slight = title.intersects(Kind::TRIVIAL | Kind::CART) && !title.contains(Kind::LASTING);
     !title.contains(Kind::HELP) && (title.contains(Kind::DESTROY) || deletes && !is_slight && !around.is_reversible())
 }
@@ -227,7 +237,7 @@ fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool 
         if title.contains(Kind::PAY) || title.contains(Kind::CONFIRM | Kind::PAYMENT) && !around.says(Kind::LASTING) {
             return true;
         }
-        if title.intersects(paying) && around.has_sum() {
+        if title.intersects(paying) && around.has_sum() || around.asks_about_sum && title.contains(Kind::CONFIRM) {
             return true;
         }
     }

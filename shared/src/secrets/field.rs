@@ -112,6 +112,10 @@ fn by_words(facts: &FieldFacts) -> Option<FieldKind> {
         own -= Kind::CARD_CODE;
     }
     let password = if (own | coded).contains(Kind::NEW) { FieldKind::NewPassword } else { FieldKind::Password };
+    // A "secret code" is a PIN, though "secret" alone is a key.
+    if own.intersects(Kind::PIN | Kind::PASSWORD) {
+        own -= Kind::KEY;
+    }
     let kinds = [
         (Kind::CARD_CODE, FieldKind::CardCode),
         (Kind::ONE_TIME_CODE | Kind::RECOVERY_CODES, FieldKind::OneTimeCode),

@@ -45,7 +45,7 @@ pub fn find(text: &str, spans: &mut Vec<Span>) {
         let searches: [(Kind, Search); 5] = [
             (Kind::RECOVERY_CODES, lists::recovery_codes),
             (Kind::SEED_PHRASE, lists::seed_phrase),
-            (Kind::KEY, lone_key),
+            (Kind::KEY | Kind::RECOVERY_CODES, lone_key),
             (Kind::ONE_TIME_CODE, lone_code),
             (Kind::SECOND_FACTOR | Kind::KEY, setup_key),
         ];

@@ -89,10 +89,13 @@ impl Document {
         let barrier = format!("\n{BARRIER}\n");
         let mut joint = "";
         for (index, node) in nodes.iter().enumerate() {
-            let is_box = node.states.contains(States::NEW_LINE) || node.role.is_cell() || node.role.is_control();
+            let is_box = node.states.contains(States::NEW_LINE) || node.role.is_control();
             if matches!(node.role, Role::Row | Role::Term) {
                 joint = &barrier;
-            } else if is_box && joint != barrier {
+            } else if node.role.is_cell() && joint != barrier {
+                // Two breaks, so that the numbers of neighbouring cells never read as one.
+                joint = "\n\n";
+            } else if is_box && joint.len() < 2 {
                 joint = "\n";
             }
             if !node.name.is_empty() {
@@ -122,8 +125,11 @@ impl Document {
         let (mut last, mut is_apart) = (None::<(usize, Part, &str)>, false);
         for (index, node) in nodes.iter().enumerate() {
             is_apart |= node.states.intersects(States::NEW_LINE | States::SPACED) || node.role.is_cell();
-            let (part, piece) =
-                if matches!(node.role, Role::Text | Role::Link | Role::Generic) { (Part::Name, &*node.name) } else { (Part::Value, &*node.value) };
+            let (part, piece) = if matches!(node.role, Role::Text | Role::Link | Role::Generic) {
+                (Part::Name, &*node.name)
+            } else {
+                (Part::Value, &*node.value)
+            };
             if piece.is_empty() {
                 continue;
             }
@@ -133,9 +139,8 @@ impl Document {
                         && !piece.contains(' ')
                         && (piece.len() == 1 || part == Part::Value || !piece.bytes().all(|byte| byte.is_ascii_digit()))
                 };
-                let touches = !is_apart
-                    && !last_piece.ends_with(char::is_whitespace)
-                    && !piece.starts_with(char::is_whitespace);
+                let touches =
+                    !is_apart && !last_piece.ends_with(char::is_whitespace) && !piece.starts_with(char::is_whitespace);
                 if touches || is_box(piece) && is_box(last_piece) {
                     if document.pieces.last().is_none_or(|placed| placed.0 != last_index) {
                         document.push("\n\n", last_index, last_part, last_piece);
