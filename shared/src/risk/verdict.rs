@@ -165,7 +165,7 @@ fn implied(control: &Control, label: &Label, around: &Surroundings) -> Option<Ca
         Some(Deletion)
     } else if asks_to_pay(control, label, around) && !is_left_to(Kind::PAY) {
         Some(Payment)
-    } else if may_delete && around.says(DELETING | Kind::LOSS) && around.is_irreversible() {
+    } else if may_delete && warns_of_loss(label, around, is_asked) {
         (around.is_dialog || !around.title.intersects(Kind::TRIVIAL | Kind::HELP)).then_some(Deletion)
     } else {
         (around.ends_a_secret && !is_left_to(Kind::REVOKE)).then_some(SecretChange)
@@ -215,6 +215,15 @@ fn asks_to_delete(around: &Surroundings) -> bool {
     !title.contains(Kind::HELP) && (title.contains(Kind::DESTROY) || deletes && !is_slight && !around.is_reversible())
 }
 
+/// Most steps that cannot be undone are deletions, whatever they are called. Sending and publishing are not.
+fn warns_of_loss(label: &Label, around: &Surroundings, is_asked: bool) -> bool {
+    let is_unexplained = is_asked
+        && around.says(Kind::NO_UNDO)
+        && !(around.title | label.kinds).intersects(Kind::MESSAGE | Kind::CHANGE | Kind::SPEND)
+        && !around.ends_a_secret;
+    around.is_irreversible() && (around.says(DELETING | Kind::LOSS) || is_unexplained)
+}
+
 fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool {
     let is_charged = around.says(Kind::CHARGE) && (around.has_sum() || around.is_dialog || around.says(Kind::PARTY));
     if label.has(Kind::MESSAGE) || around.says(Kind::NO_CHARGE) && !is_charged {
@@ -238,6 +247,16 @@ fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool 
             return true;
         }
         if title.intersects(paying) && around.has_sum() || around.asks_about_sum && title.contains(Kind::CONFIRM) {
+            return true;
+        }
+    }
+    // A dialog that names a sum and wants a yes or a no is selling, unless it says what else it does.
+    let other_business =
+        Kind::DISMISS | Kind::LOOK | Kind::TRIVIAL | Kind::MESSAGE | Kind::CART | Kind::LOSS | DELETING;
+    let is_offer = around.is_dialog && around.amount.is_some() && around.buttons.contains(Kind::DISMISS);
+    if is_offer && !around.title.intersects(other_business) && !around.says(Kind::FREE) {
+        let names_money = around.says(paying | Kind::PARTY) && !label.has(Kind::STEP);
+        if names_money || label.has(Kind::CONFIRM) && around.fields.ordinary == 0 && !around.says(Kind::CART) {
             return true;
         }
     }
