@@ -93,6 +93,8 @@ fn manner(scene: &Scene) -> Manner {
         _ if ACTING_ATTRIBUTES.iter().any(|name| target.attribute(name).is_some()) => Manner::Button,
         _ if let Some(address) = target.attribute("href") => link_manner(scene, address.trim()),
         Role::Heading | Role::ColumnHeader | Role::TreeItem => Manner::Inert,
+        // A passage that reacts to clicks, such as a code sample.
+        Role::Generic if node.name.split(' ').count() > 12 => Manner::Link,
         Role::Generic | Role::None | Role::Link | Role::MenuItem | Role::Image => Manner::Button,
         _ => Manner::Link,
     }

@@ -198,9 +198,19 @@ fn asks_to_change_secret(label: &Label, around: &Surroundings) -> bool {
         return true;
     }
     let asks_where_to_write = fields.passwords == 0 && around.asks_for.contains(Kind::MESSAGE);
+    // Whatever the verb, a yes-or-no question about a secret changes it, unless it is only to be shown or stored.
+    let is_in_question = around.asks_question
+        && around.is_dialog
+        && !fields.has_code
+        && !title.intersects(
+            Kind::LOOK | Kind::SAVE | Kind::DISMISS | Kind::MESSAGE | Kind::SIGN_IN | Kind::SPEND | Kind::PAY,
+        )
+        && around.amount.is_none();
     let is_reminder = title.contains(Kind::PASSWORD) && fields.passwords == 0 && around.says(Kind::MESSAGE);
     title.intersects(ACCESS)
-        && title.intersects(Kind::CHANGE | Kind::REVOKE | Kind::LOSS | Kind::DELETE | Kind::REMOVE)
+        && (title.intersects(Kind::CHANGE | Kind::REVOKE | Kind::LOSS | DELETING)
+            || around.says(Kind::INVALID)
+            || is_in_question)
         && !title.intersects(Kind::DESTROY | Kind::SIGN_UP | Kind::HELP)
         && !asks_where_to_write
         && !is_reminder
