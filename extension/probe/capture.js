@@ -296,6 +296,8 @@ function capture(options) {
   const limits = options.part;
   const small = !limits || (lastWholeSize <= 3 * limits.whole_below && hasAtMost(document.documentElement, limits.whole_below));
   const part = small ? null : partAround([...options.marked.map(byId), ...(limits.touched ? touched : [])], limits);
+  // Counting takes a moment, where walking up to the limit would take seconds.
+  if (!part && document.getElementsByTagName("*").length > options.max_nodes) throw new Fault("too_many_nodes");
   const rootCount = shadowRoots.size;
   let made = new Capture(options, part);
   if (shadowRoots.size > rootCount && hearEarlyScript()) made = new Capture(options, part);

@@ -52,3 +52,21 @@ function frameWindow({ id }) {
     askew,
   };
 }
+
+/** Removes the frames of other extensions, such as a password manager's menu, which keep the debugger off the tab. */
+function dropForeignFrames() {
+  // The debugger's return gives the field its focus again, which must not bring the frame back.
+  const { activeElement } = document;
+  const signal = AbortSignal.timeout(15000);
+  for (const type of ["focus", "focusin"]) {
+    addEventListener(type, (event) => event.target === activeElement && event.stopImmediatePropagation(), { capture: true, signal });
+  }
+  const roots = new Set(allRoots());
+  for (const root of roots) {
+    for (const element of root.querySelectorAll("*")) {
+      const shadow = shadowOf(element);
+      if (shadow) roots.add(shadow);
+      if (element instanceof HTMLIFrameElement && element.src.startsWith("chrome-extension:")) element.remove();
+    }
+  }
+}

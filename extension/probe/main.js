@@ -2,7 +2,7 @@
 
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
-  allTexts, writtenTexts, changeCount: () => changeCount, attributeValues, bounds, capture, choose, claim, details, expectKeys, expectPointer, becomesChecked, focusOn, frameWindow, greet,
+  allTexts, writtenTexts, changeCount: () => changeCount, attributeValues, bounds, capture, choose, claim, details, dropForeignFrames, expectKeys, expectPointer, becomesChecked, focusOn, frameWindow, greet,
   greeting, hitTest, holds, insertSecret, isHovered, arrival, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
   reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts,
 };
@@ -56,7 +56,11 @@ function arrival() {
     listenForInput();
     const port = chrome.runtime.connect({ name: "probe" });
     let open = true;
-    port.onDisconnect.addListener(() => (open = !!void chrome.runtime.lastError));
+    port.onDisconnect.addListener(() => {
+      open = !!void chrome.runtime.lastError;
+      // Wakes a worker that Chrome has stopped, which would otherwise sleep until its alarm.
+      if (chrome.runtime?.id) chrome.runtime.connect({ name: "wake" }).disconnect();
+    });
     port.onMessage.addListener(async (call) => {
       const reply = await answer(call).catch((fault) => ({ fault: `${fault}` }));
       if (open) port.postMessage({ number: call.number, ...reply });

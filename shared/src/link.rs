@@ -26,6 +26,9 @@ pub struct WorkerHello {
     pub run: String,
     pub extension_id: String,
     pub version: String,
+    /// Differs between any two builds. A greeting without it is still heard, to be told that it does not fit.
+    #[serde(default)]
+    pub build: String,
     pub user_agent: String,
 }
 

@@ -25,6 +25,8 @@ enum Chore {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Run 20,000 actions, and check that the memory of host, worker and page stays flat
+    Soak,
     /// Check the format, the lints and the types of all Rust and JS
     Lint,
     /// Write docs/reference.md from the catalog
@@ -51,6 +53,10 @@ fn perform(chore: Chore) -> Result<()> {
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
         }
         Chore::Demo(demo) => demo.run(),
+        Chore::Soak => {
+            setup::system_packages(&setup::FOR_TESTS)?;
+            run(cargo().args(["test", "--test", "e2e", "--", "--ignored", "--nocapture", "soak::"]))
+        }
         Chore::Lint => lint(),
         Chore::Docs => {
             let reference = output(Command::new(Build::Debug.binary()?).arg("reference"))?;

@@ -34,11 +34,13 @@ pub fn connect() {
 
 async fn open() -> Outcome {
     let text = |value: JsValue| value.as_string().unwrap_or_default();
+    let manifest = chrome::start("runtime.getManifest", &[])?;
     let hello = WorkerHello {
         profile: text(lasting_id("local").await?),
         run: text(lasting_id("session").await?),
         extension_id: text(global("chrome.runtime.id")),
-        version: text(get(&chrome::start("runtime.getManifest", &[])?, "version")),
+        version: text(get(&manifest, "version")),
+        build: text(get(&manifest, "version_name")),
         user_agent: text(global("navigator.userAgent")),
     };
     let port = chrome::start("runtime.connectNative", &[NATIVE_HOST.into()])?;

@@ -17,6 +17,8 @@ pub fn start(engine: Function) {
     page::set_engine(engine);
     // Wakes a worker that was stopped while it had no host.
     chrome::start("alarms.create", &["reconnect".into(), object(&[("periodInMinutes", 0.5.into())])]).ok();
+    // Clears the badge that a stopped worker left.
+    operator::dismiss_all();
     host::connect();
 }
 
@@ -30,6 +32,9 @@ pub fn heard(name: &str, args: Array) {
         "debugger_event" => args.get(1).as_string().is_some_and(|method| DEBUGGER_EVENTS.contains(&&*method)),
         "tab_updated" => {
             // The tab itself may be the operator's, whose address is none of the host's business.
+            if get(&args.get(1), "discarded").is_truthy() {
+                host::tell("tab_discarded", &Array::of1(&args.get(0)));
+            }
             let group = get(&args.get(1), "groupId");
             return if group.is_undefined() {
             } else {

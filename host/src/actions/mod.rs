@@ -14,11 +14,13 @@ mod see;
 mod tabs;
 mod wait;
 
+use std::sync::atomic::Ordering;
+
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tabwarden_shared::catalog::{Action, Effect};
-use tabwarden_shared::{Code, Result, error};
+use tabwarden_shared::{Code, Error, Result, error};
 
 use crate::guard::Turn;
 
@@ -53,6 +55,7 @@ fn perform<'a>(turn: &'a Turn<'a>, action: Action) -> BoxFuture<'a, Result<Value
     }
     async move {
         let only_reads = action.spec().effect == Effect::Reads;
+        let inputs = turn.session.inputs.load(Ordering::Relaxed);
         let unfinished = Unfinished(turn);
         let admitted = if matches!(action, Action::CloseSession(_)) { turn.ensure_free() } else { turn.admit().await };
         let outcome = match admitted {
@@ -60,14 +63,38 @@ fn perform<'a>(turn: &'a Turn<'a>, action: Action) -> BoxFuture<'a, Result<Value
             Err(refusal) => Err(refusal),
         };
         std::mem::forget(unfinished);
-        let outcome = outcome.map_err(|fault| match fault.code {
-            Code::OutcomeUnknown if only_reads => error!(BrowserNotConnected, "{}", fault.message),
-            _ => fault,
+        let outcome = outcome.map_err(|fault| match only_reads {
+            true => of_reading(turn, fault),
+            false if turn.session.inputs.load(Ordering::Relaxed) != inputs => after_input(fault),
+            false => fault,
         });
         turn.record(outcome.as_ref().err());
         outcome
     }
     .boxed()
+}
+
+/// An action that only reads has no outcome to be in doubt about.
+fn of_reading(turn: &Turn, fault: Error) -> Error {
+    let is_connected = turn.session.state().browser.as_ref().is_some_and(|browser| browser.is_connected());
+    match fault.code {
+        Code::OutcomeUnknown if is_connected => error!(BrowserError, "{}", fault.message),
+        Code::OutcomeUnknown => error!(BrowserNotConnected, "{}", fault.message),
+        _ => fault,
+    }
+}
+
+/// A breakdown must not invite a second try at what the page may have got already.
+fn after_input(mut fault: Error) -> Error {
+    match fault.code {
+        Code::BrowserNotConnected => fault.code = Code::OutcomeUnknown,
+        Code::BrowserError | Code::PageUnresponsive | Code::TabCrashed => {}
+        _ => return fault,
+    }
+    if std::mem::take(&mut fault.retryable) {
+        fault.suggestions.insert(0, "The page may have got the input: look before you send it again.".to_owned());
+    }
+    fault
 }
 
 fn dispatch<'a>(turn: &'a Turn<'a>, action: Action) -> BoxFuture<'a, Result<Value>> {

@@ -225,7 +225,7 @@ pub async fn close(turn: &Turn<'_>) -> Result<Value> {
         {
             return Err(fault);
         }
-        Err(_) => drop(browser.api::<Value>("tabs.remove", json!([turn.common.tab_id])).await?),
+        Err(_) => browser.close_tabs(turn.common.tab_id.as_slice()).await?,
     }
     Ok(json!({"success": true, "closed": true}))
 }

@@ -9,7 +9,7 @@ use super::{Dialog, News, Tab, TabState};
 const MAX_NEWS: usize = 20;
 const DIALOG_LENGTH: usize = 2000;
 
-pub(super) fn address_of(frame: &Value) -> String {
+fn address_of(frame: &Value) -> String {
     format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]))
 }
 
@@ -21,6 +21,18 @@ impl TabState {
     /// Whether the agent gave the page input a moment ago.
     pub fn is_acting(&self) -> bool {
         self.intercepting > 0
+    }
+
+    /// Whether its page can do nothing as things stand.
+    pub(super) fn is_stopped(&self) -> bool {
+        self.dialog.is_some() || self.gone || self.crashed || self.discarded
+    }
+
+    /// Notes the debugger's description of the top frame.
+    pub(super) fn show(&mut self, frame: &Value) {
+        (self.main_frame, self.url) = (text(&frame["id"]).to_owned(), address_of(frame));
+        self.loader = text(&frame["loaderId"]).to_owned();
+        self.unreachable = frame["unreachableUrl"].as_str().map(str::to_owned);
     }
 
     pub fn announce(&mut self, news: News) {
@@ -61,10 +73,8 @@ impl Tab {
                     state.starts += 1;
                 }
                 "Page.frameNavigated" if is_top && params["frame"]["parentId"].is_null() => {
-                    let frame = &params["frame"];
-                    (state.main_frame, state.url) = (text(&frame["id"]).to_owned(), address_of(frame));
-                    state.unreachable = frame["unreachableUrl"].as_str().map(str::to_owned);
-                    (state.requested, state.crashed) = (false, false);
+                    state.show(&params["frame"]);
+                    (state.requested, state.crashed, state.stuck) = (false, false, false);
                     state.parsed = params["type"] == "BackForwardCacheRestore";
                     state.commits += 1;
                 }

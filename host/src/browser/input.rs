@@ -44,6 +44,7 @@ pub enum Pointer {
 
 impl Tab {
     pub async fn edit<T: DeserializeOwned>(&self, _: &Permit, frame: &Frame, edit: Edit, args: Value) -> Result<T> {
+        self.note_input();
         self.call(frame.id, Some(&frame.document), edit.into(), &args).await?.parse()
     }
 
@@ -53,6 +54,8 @@ impl Tab {
         if let Some(obstacle) = self.obstacle(&self.state.borrow()) {
             return Err(obstacle);
         }
+        // The focus may have brought up another extension's frame, which drives the debugger off.
+        self.attach().await?;
         self.intercept_choosers();
         let sent: Vec<Command> =
             events.into_iter().map(|(method, params)| self.command(None, method, params)).collect();

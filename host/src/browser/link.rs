@@ -1,21 +1,23 @@
-//! One relay's connection: native-messaging frames, and calls matched to their answers.
+//! One relay's connection: calls matched to their answers.
 
 use std::collections::HashMap;
-use std::io;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Duration;
 
-use byteorder::{ByteOrder, NativeEndian};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use tabwarden_shared::link::{MAX_FRAME_FROM_BROWSER, MAX_FRAME_TO_BROWSER, Order};
+use tabwarden_shared::link::Order;
 use tabwarden_shared::{Result, error};
-use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::{mpsc, oneshot};
 
-/// A piece is written as a JSON string, which at worst doubles it.
-const PIECE_BYTES: usize = MAX_FRAME_TO_BROWSER / 2 - 100;
+use super::framing::frames;
+
+/// In seconds. Less than a page gets, so that a stalled browser is not blamed on the page.
+const LONGEST_SILENCE: u32 = 12;
+/// A large order may keep the browser and its page busy for this many seconds more for each MiB.
+const GRACE_PER_MIB: u32 = 5;
 
 /// An answer if it has an `id`, else an event.
 #[derive(Debug, Default, Deserialize)]
@@ -46,13 +48,18 @@ pub struct Link {
     /// `None` once the connection has ended.
     pending: Mutex<Option<HashMap<u64, oneshot::Sender<Incoming>>>>,
     last_id: AtomicU64,
+    /// Seconds for which a call has waited and no answer at all has come.
+    silence: AtomicU32,
+    /// Seconds of grace that are left.
+    grace: AtomicU32,
 }
 
 impl Link {
     /// Also returns the bytes to write.
     pub fn new() -> (Self, mpsc::UnboundedReceiver<Vec<u8>>) {
         let (outgoing, bytes) = mpsc::unbounded_channel();
-        (Self { outgoing, pending: Mutex::new(Some(HashMap::new())), last_id: AtomicU64::new(0) }, bytes)
+        let pending = Mutex::new(Some(HashMap::new()));
+        (Self { outgoing, pending, last_id: 0.into(), silence: 0.into(), grace: 0.into() }, bytes)
     }
 
     /// Sends at once, so that orders keep their order even if their answers are never awaited.
@@ -71,75 +78,45 @@ impl Link {
             pending.insert(id, answer);
         }
         let message = serde_json::to_string(&Outgoing { id, order, args }).expect("orders are plain data");
+        self.grace.fetch_max((message.len() >> 20) as u32 * GRACE_PER_MIB, Ordering::Relaxed);
         self.outgoing.send(frames(&message)).ok();
         answered
     }
 
     pub fn deliver(&self, id: u64, answer: Incoming) {
+        self.silence.store(0, Ordering::Relaxed);
         if let Some(waiting) = self.pending.lock().as_mut().and_then(|pending| pending.remove(&id)) {
             waiting.send(answer).ok();
+        }
+    }
+
+    pub fn grace(&self) -> Duration {
+        Duration::from_secs(self.grace.load(Ordering::Relaxed).into())
+    }
+
+    /// Resolves once the link is closed or the other end has stalled. It counts ticks rather than time, so that a host
+    /// which was itself suspended blames nobody.
+    pub async fn stalled(&self) {
+        let mut _ping = None;
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            let is_awaited = match &*self.pending.lock() {
+                Some(pending) => pending.values().any(|waiting| !waiting.is_closed()),
+                None => return,
+            };
+            let has_grace =
+                self.grace.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
+            match (is_awaited && !has_grace).then(|| self.silence.fetch_add(1, Ordering::Relaxed)) {
+                // A slow page is silent too, but its worker answers this.
+                Some(1) => _ping = Some(self.send(&Order::Chrome("runtime.getPlatformInfo".to_owned()), &[(); 0])),
+                Some(LONGEST_SILENCE..) => return,
+                _ => {}
+            }
         }
     }
 
     /// Fails every call in flight.
     pub fn close(&self) {
         self.pending.lock().take();
-    }
-}
-
-fn frames(message: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(message.len() + 4);
-    let mut push = |body: &str| {
-        let mut length = [0; 4];
-        NativeEndian::write_u32(&mut length, body.len() as u32);
-        bytes.extend(length);
-        bytes.extend(body.as_bytes());
-    };
-    if message.len() <= MAX_FRAME_TO_BROWSER {
-        push(message);
-        return bytes;
-    }
-    let mut rest = message;
-    while !rest.is_empty() {
-        let piece;
-        (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
-        push(&json!({"order": Order::Piece(rest.is_empty()), "args": piece}).to_string());
-    }
-    bytes
-}
-
-pub async fn read_frame(source: &mut (impl AsyncRead + Unpin)) -> io::Result<Vec<u8>> {
-    let mut length = [0; 4];
-    source.read_exact(&mut length).await?;
-    let length = NativeEndian::read_u32(&length) as usize;
-    if length > MAX_FRAME_FROM_BROWSER {
-        return Err(io::Error::other(format!("a frame of {length} bytes is more than a browser sends")));
-    }
-    let mut frame = vec![0; length];
-    source.read_exact(&mut frame).await?;
-    Ok(frame)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_large_message_goes_in_frames_that_chrome_accepts() {
-        let message = json!({"args": "\"\\東🌿".repeat(300_000)}).to_string();
-        let bytes = frames(&message);
-        let (mut source, mut joined, mut last) = (&bytes[..], String::new(), false);
-        while let Ok(frame) = read_frame(&mut source).await {
-            assert!(frame.len() <= MAX_FRAME_TO_BROWSER && !last);
-            let piece: Value = serde_json::from_slice(&frame).unwrap();
-            joined += piece["args"].as_str().unwrap();
-            last = piece["order"]["piece"] == true;
-        }
-        assert!(last && joined == message);
-    }
-
-    #[tokio::test]
-    async fn an_impossible_length_is_refused_before_anything_is_allocated() {
-        assert!(read_frame(&mut &[0xff; 8][..]).await.unwrap_err().to_string().contains("more than a browser sends"));
     }
 }

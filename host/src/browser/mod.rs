@@ -1,8 +1,10 @@
 //! The browsers and their tabs. Reading is open to the whole host; whatever changes a page takes the gate's `Permit`.
 
+mod attachment;
 mod capture;
 mod events;
 mod frames;
+mod framing;
 mod input;
 mod link;
 mod navigation;
@@ -26,8 +28,9 @@ use tokio::sync::watch;
 
 pub use capture::Clip;
 pub use frames::{Frame, FrameWindow};
+pub use framing::read_frame;
 pub use input::{Edit, Pointer};
-pub use link::{Incoming, Link, read_frame};
+pub use link::{Incoming, Link};
 pub use navigation::{Arrival, Entry};
 pub use page::Query;
 pub use refs::Said;
@@ -71,13 +74,12 @@ impl Browser {
     }
 
     pub fn disconnect(&self, link: &Arc<Link>) {
+        let was_present =
+            self.link.send_if_modified(|current| current.take_if(|current| Arc::ptr_eq(current, link)).is_some());
         link.close();
-        self.link.send_if_modified(|current| current.take_if(|current| Arc::ptr_eq(current, link)).is_some());
-    }
-
-    /// Resolves once the present connection has ended.
-    pub async fn disconnected(&self) {
-        self.link.subscribe().changed().await.ok();
+        if was_present {
+            self.tabs().iter().for_each(|tab| tab.mark_detached());
+        }
     }
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {
@@ -132,6 +134,12 @@ impl Browser {
         self.tell("storage.local.set", json!([{key: value}]));
     }
 
+    /// Closes tabs. They leave their group first, or Chrome would keep that among its saved groups.
+    pub async fn close_tabs(&self, ids: &[i64]) -> Result<()> {
+        self.tell("tabs.ungroup", json!([ids]));
+        self.api::<Value>("tabs.remove", json!([ids])).await.map(drop)
+    }
+
     pub async fn cookie_hosts(&self) -> Result<Vec<String>> {
         self.order(&Order::CookieHosts, &()).await?.parse()
     }
@@ -142,5 +150,5 @@ impl Browser {
 }
 
 fn lost() -> Error {
-    error!(OutcomeUnknown, "the connection to the browser was lost during the action")
+    error!(OutcomeUnknown, "the browser went away or stopped answering during the action")
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabwarden_shared::{Result, error, fail};
+use tabwarden_shared::{Code, Result, error, fail};
 use tokio::time::Instant;
 
 use super::tab::Command;
@@ -16,6 +16,8 @@ pub const LOAD_PATIENCE: Duration = Duration::from_secs(30);
 const STRAGGLERS: Duration = Duration::from_secs(5);
 /// A navigation that the page asked for starts within this time, or it was cancelled.
 const START_PATIENCE: Duration = Duration::from_millis(500);
+/// For a page that has failed to answer before.
+const SECOND_CHANCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrival {
@@ -28,10 +30,6 @@ pub enum Arrival {
 pub struct Entry {
     pub id: i64,
     pub url: String,
-}
-
-fn is_stopped(state: &TabState) -> bool {
-    state.dialog.is_some() || state.gone || state.crashed
 }
 
 impl Tab {
@@ -48,7 +46,7 @@ impl Tab {
         let arrival =
             self.travel(|| self.command(None, "Page.navigateToHistoryEntry", json!({"entryId": entry.id}))).await?;
         // A page from the back-forward cache stops loading before it is said to have come.
-        self.until(STRAGGLERS, |state| state.commits != commits || state.url == entry.url || is_stopped(state)).await;
+        self.until(STRAGGLERS, |state| state.commits != commits || state.url == entry.url || state.is_stopped()).await;
         Ok(arrival)
     }
 
@@ -61,19 +59,25 @@ impl Tab {
 
     async fn travel(&self, start: impl FnOnce() -> Command) -> Result<Arrival> {
         let deadline = Instant::now() + LOAD_PATIENCE;
-        self.state.send_modify(|state| state.crashed = false);
+        // A page whose thread is busy can be neither left nor reloaded. Chrome lets no extension stop its script, and
+        // its process may hold the operator's tabs too.
+        let is_stuck = self.state.borrow().stuck && !self.state.borrow().is_stopped();
+        if is_stuck {
+            self.patiently_for(SECOND_CHANCE, self.command(None, "Page.getFrameTree", json!({}))).await?;
+        }
+        self.state.send_modify(|state| (state.crashed, state.discarded, state.stuck) = (false, false, false));
         let (starts, commits, url) = {
             let state = self.state.borrow();
             (state.starts, state.commits, state.url.clone())
         };
         let started = self.patiently_for(LOAD_PATIENCE, start()).await.map_err(|fault| match fault.code {
-            tabwarden_shared::Code::PageUnresponsive => self.give_up(),
+            Code::PageUnresponsive => self.give_up(),
             _ => fault,
         })?;
         if let Some(reason) = started["errorText"].as_str().filter(|_| started["isDownload"] != true) {
             fail!(NavigationFailed, "the page did not load: {reason}");
         }
-        self.until(START_PATIENCE, |state| state.starts != starts || state.url != url || is_stopped(state)).await;
+        self.until(START_PATIENCE, |state| state.starts != starts || state.url != url || state.is_stopped()).await;
         let arrival = self.arrive(commits, deadline).await?;
         let state = self.state.borrow();
         match &state.unreachable {
@@ -87,7 +91,7 @@ impl Tab {
 
     /// Waits for a navigation that an input set off, if there is one. `starts` and `commits` are the counts from before.
     pub async fn follow(&self, starts: u64, commits: u64) -> Result<Option<Arrival>> {
-        if !self.until(START_PATIENCE, |state| !state.requested || is_stopped(state)).await {
+        if !self.until(START_PATIENCE, |state| !state.requested || state.is_stopped()).await {
             self.state.send_modify(|state| state.requested = false);
         }
         if self.state.borrow().starts == starts && self.state.borrow().commits == commits {
@@ -97,19 +101,36 @@ impl Tab {
     }
 
     async fn arrive(&self, commits: u64, deadline: Instant) -> Result<Arrival> {
-        let is_over = |state: &TabState| !state.loading && !state.requested || is_stopped(state);
+        let is_over = |state: &TabState| !state.loading && !state.requested || state.is_stopped();
         let patience = deadline.saturating_duration_since(Instant::now());
-        if !self.until(patience, |state| is_over(state) || state.parsed && state.commits != commits).await {
+        if !self.watch(patience, |state| is_over(state) || state.parsed && state.commits != commits).await? {
             return if self.state.borrow().commits == commits {
                 Err(self.give_up())
             } else {
                 Ok(Arrival::StillLoading)
             };
         }
-        Ok(if self.until(STRAGGLERS, is_over).await { Arrival::Loaded } else { Arrival::StillLoading })
+        Ok(if self.watch(STRAGGLERS, is_over).await? { Arrival::Loaded } else { Arrival::StillLoading })
+    }
+
+    /// Like [`Self::until`], but gets the debugger back if it is lost meanwhile, since no news comes without it.
+    async fn watch(&self, patience: Duration, wanted: impl Fn(&TabState) -> bool) -> Result<bool> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let left = deadline.saturating_duration_since(Instant::now());
+            let in_time = self.until(left, |state| wanted(state) || !state.attached).await;
+            if self.state.borrow().attached || self.is_gone() || left.is_zero() {
+                return Ok(in_time);
+            }
+            self.attach().await.map_err(|fault| match fault.code {
+                Code::BrowserNotConnected => super::lost(),
+                _ => fault,
+            })?;
+        }
     }
 
     fn give_up(&self) -> tabwarden_shared::Error {
+        self.state.send_modify(|state| state.stuck = false);
         drop(self.command(None, "Page.stopLoading", json!({})));
         error!(NavigationFailed, "page load timeout ({}s): the server has not answered", LOAD_PATIENCE.as_secs())
     }

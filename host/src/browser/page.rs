@@ -29,6 +29,7 @@ pub enum Query {
     BecomesChecked,
     Bounds,
     ChangeCount,
+    DropForeignFrames,
     ExpectKeys,
     FrameWindow,
     Greet,
@@ -91,6 +92,7 @@ impl Tab {
                 return Err(obstacle);
             }
             let answer = self.patiently_for(patience, self.send(frame, document, false, name, args)).await?;
+            self.state.send_if_modified(|state| frame == 0 && std::mem::take(&mut state.stuck));
             let Some(fault) = &answer.fault else { return Ok(answer) };
             let error = self.obstacle(&self.state.borrow()).unwrap_or_else(|| page_error(fault));
             tries -= 1;

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -13,6 +12,7 @@ use tabwarden_shared::{Code, Error, Result, error, fail};
 use tokio::sync::watch;
 
 use super::Browser;
+use super::attachment::is_for_foreign_frame;
 use super::frames::FrameMap;
 use super::records::Records;
 use super::refs::Refs;
@@ -21,8 +21,8 @@ use crate::session::Session;
 
 /// How long a page may keep its thread busy before it is called unresponsive.
 pub(super) const PAGE_PATIENCE: Duration = Duration::from_secs(15);
-const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
-const LATE_SCRIPT: &str = include_str!("../../../extension/static/late.js");
+/// A page that is silent for this long may have been frozen by the browser.
+const THAW_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Dialog {
@@ -67,14 +67,20 @@ pub struct TabState {
     /// The address that failed, while the browser's error page shows.
     pub unreachable: Option<String>,
     pub crashed: bool,
+    /// The browser dropped its page to save memory.
+    pub discarded: bool,
     /// Closed, or taken from the session.
     pub gone: bool,
     /// Pop-ups that the page has asked for and that have not joined yet.
     pub expected_tabs: u32,
     pub news: Vec<News>,
     pub(super) attached: bool,
-    pub(super) closing: bool,
+    pub closing: bool,
+    /// Its page has failed to answer in time.
+    pub(super) stuck: bool,
     pub(super) main_frame: String,
+    /// Differs for each document.
+    pub(super) loader: String,
     /// The debugger's sessions for frames in other processes.
     pub(super) frame_sessions: Vec<String>,
     /// The input that asks for files, and the debugger session that knows it.
@@ -95,7 +101,7 @@ pub struct Tab {
     pub records: Mutex<Records>,
     pub browser: Arc<Browser>,
     pub(super) frames: Mutex<FrameMap>,
-    attaching: tokio::sync::Mutex<()>,
+    pub(super) attaching: tokio::sync::Mutex<()>,
 }
 
 impl Tab {
@@ -135,14 +141,6 @@ impl Tab {
         self.state.borrow().gone
     }
 
-    pub fn mark_detached(&self) {
-        self.state.send_modify(|state| {
-            (state.attached, state.loading, state.requested, state.intercepting) = (false, false, false, 0);
-            state.dialog = None;
-            state.frame_sessions.clear();
-        });
-    }
-
     /// Ends the host's hold on the tab, and leaves it open.
     pub fn release(&self) {
         self.browser.tell("debugger.detach", json!([{"tabId": self.id}]));
@@ -159,68 +157,16 @@ impl Tab {
         if self.dialog().is_some() {
             drop(self.command(None, "Page.handleJavaScriptDialog", json!({"accept": false})));
         }
-        let closed = self.browser.api::<Value>("tabs.remove", json!([self.id])).await;
+        let closed = self.browser.close_tabs(&[self.id]).await;
         self.forget();
-        closed.map(drop).or_else(|fault| if fault.message.contains("No tab with id") { Ok(()) } else { Err(fault) })
-    }
-
-    /// Attaches the debugger unless it is attached. Without this set-up a background tab drops input and draws nothing.
-    pub async fn attach(self: &Arc<Self>) -> Result<()> {
-        self.browser.reachable().await?;
-        let _alone = self.attaching.lock().await;
-        if self.state.borrow().attached {
-            return Ok(());
-        }
-        let target = json!({"tabId": self.id});
-        let kept = self.browser.api::<Value>("tabs.update", json!([self.id, {"autoDiscardable": self.borrowed}]));
-        let attach = || self.browser.api::<Value>("debugger.attach", json!([target, "1.3"]));
-        let mut attached = attach().await;
-        if attached.as_ref().is_err_and(|fault| fault.message.contains("already attached")) {
-            // A worker that was restarted does not know what its forerunner held.
-            self.browser.api::<Value>("debugger.detach", json!([target])).await.ok();
-            attached = attach().await;
-        }
-        attached.map_err(|fault| self.explain(fault))?;
-        if kept.await?["discarded"] == true {
-            self.browser.tell("tabs.reload", json!([self.id]));
-        }
-        let tree = self.command(None, "Page.getFrameTree", json!({}));
-        let mut steps = self.prepare(None);
-        let catch_up = json!({"expression": LATE_SCRIPT, "includeCommandLineAPI": true, "silent": true});
-        drop(self.command(None, "Runtime.evaluate", catch_up));
-        steps.push(self.command(None, "Emulation.setFocusEmulationEnabled", json!({"enabled": true})));
-        // No frame is ever acknowledged: being captured is what makes the tab render.
-        drop(self.command(None, "Page.startScreencast", json!({"format": "jpeg", "maxWidth": 16, "maxHeight": 16})));
-        let outcome = self.patiently(async { Ok((tree.await?, try_join_all(steps).await?)) }).await;
-        let frame = match &outcome {
-            Ok((tree, _)) => &tree["frameTree"]["frame"],
-            Err(fault) if matches!(fault.code, Code::DialogOpen | Code::TabCrashed) => &Value::Null,
-            Err(fault) => return Err(fault.clone()),
-        };
-        self.state.send_modify(|state| {
-            state.attached = true;
-            if let Some(id) = frame["id"].as_str() {
-                (state.main_frame, state.url) = (id.to_owned(), super::events::address_of(frame));
-            }
-        });
-        Ok(())
-    }
-
-    /// What the tab and each of its frames in another process need.
-    pub(super) fn prepare(&self, session: Option<&str>) -> Vec<Command> {
-        let follow = json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": "iframe"}]});
-        let early = json!({"source": EARLY_SCRIPT, "runImmediately": true});
-        let always = [
-            ("Page.enable", json!({})),
-            ("Page.addScriptToEvaluateOnNewDocument", early),
-            ("Target.setAutoAttach", follow),
-        ];
-        let recording = self.records.lock().domains();
-        always.into_iter().chain(recording).map(|(method, params)| self.command(session, method, params)).collect()
+        closed.or_else(|fault| if fault.message.contains("No tab with id") { Ok(()) } else { Err(fault) })
     }
 
     /// Sends a DevTools command now; its answer may be awaited later, or never.
     pub(super) fn command(&self, session: Option<&str>, method: &str, params: Value) -> Command {
+        if method.starts_with("Input.") {
+            self.note_input();
+        }
         let mut target = json!({"tabId": self.id});
         if let Some(session) = session {
             target["sessionId"] = session.into();
@@ -236,6 +182,12 @@ impl Tab {
                 .and_then(|fault| fault["message"].as_str().map(str::to_owned));
             fail!(BrowserError, "{method}: {}", reason.as_ref().unwrap_or(fault))
         })
+    }
+
+    pub(super) fn note_input(&self) {
+        if let Some(session) = self.owner.upgrade() {
+            session.inputs.fetch_add(1, Ordering::Relaxed);
+        }
     }
 
     /// To the tab and to each of its frames in another process.
@@ -263,17 +215,25 @@ impl Tab {
         patience: Duration,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
+        let patience = patience + self.browser.link.borrow().as_ref().map(|link| link.grace()).unwrap_or_default();
         let mut state = self.state.subscribe();
         let stopped = async {
-            let state = state.wait_for(|state| state.dialog.is_some() || state.crashed || state.gone).await;
+            let state = state.wait_for(TabState::is_stopped).await;
             state.ok().and_then(|state| self.obstacle(&state))
+        };
+        let late = async {
+            tokio::time::sleep(THAW_AFTER).await;
+            drop(self.command(None, "Page.setWebLifecycleState", json!({"state": "active"})));
+            tokio::time::sleep(patience.saturating_sub(THAW_AFTER)).await;
+            self.state.send_modify(|state| state.stuck = true);
         };
         tokio::select! {
             biased;
             outcome = work => outcome.map_err(|fault| self.explain(fault)),
             Some(obstacle) = stopped => Err(obstacle),
-            () = tokio::time::sleep(patience) => {
-                fail!(PageUnresponsive, "the page has not answered for {} s; a script may be stuck", patience.as_secs())
+            () = late => {
+                let fault = error!(PageUnresponsive, "the page has not answered for {} s; a script may be stuck", patience.as_secs());
+                Err(fault.suggest("Wait and try again, or call close_tab and then navigate."))
             }
         }
     }
@@ -284,6 +244,9 @@ impl Tab {
             _ if state.gone => {
                 Some(error!(NoTab, "tab {} was closed, or the operator took it from the session", self.id))
             }
+            _ if state.discarded => {
+                Some(error!(TabCrashed, "the browser discarded the page in tab {} to save memory", self.id))
+            }
             _ if state.crashed => Some(error!(TabCrashed, "tab {} has crashed", self.id)),
             Some(dialog) => Some(
                 error!(DialogOpen, "the page shows a {} dialog: {:?}", dialog.kind, dialog.message)
@@ -293,11 +256,12 @@ impl Tab {
         }
     }
 
-    fn explain(&self, fault: Error) -> Error {
+    pub(super) fn explain(&self, fault: Error) -> Error {
         let says = |words: &str| fault.code == Code::BrowserError && fault.message.contains(words);
-        if says("chrome-extension://") {
+        if is_for_foreign_frame(&fault) {
+            self.mark_detached();
             return error!(BrowserError, "the page holds a frame of another extension, so Chrome refuses the debugger")
-                .suggest("Call reload. If it returns, ask the operator to turn that extension (often a password manager) off for this site.");
+                .suggest("Try again. If it stays, ask the operator to turn that extension (often a password manager) off for this site.");
         }
         if says("No tab with") {
             self.forget();

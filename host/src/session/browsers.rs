@@ -1,17 +1,21 @@
 //! The connected browsers, and what their events mean for sessions.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Context;
 use serde_json::{Value, json};
 use tabwarden_shared::link::{RelayHello, WorkerHello};
-use tabwarden_shared::{Result, error, fail};
+use tabwarden_shared::{Error, Result, error, fail};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::watch;
 
 use super::Session;
 use crate::app::App;
 use crate::browser::{Browser, Incoming, Link, News, RECONNECT, Tab, read_frame};
+use crate::lifecycle::extension;
+
+/// The only build of the extension that this host can work with.
+static BUILD: LazyLock<String> = LazyLock::new(extension::build);
 
 /// The latest run of each profile, in the order they first connected.
 #[derive(Default)]
@@ -50,14 +54,14 @@ impl Browsers {
             Some(name) => error!(BrowserNotConnected, "the browser {name} is not connected"),
             None => error!(BrowserNotConnected, "no browser with the extension is connected"),
         })?;
-        if browser.hello.version != env!("CARGO_PKG_VERSION") {
+        if browser.hello.build != *BUILD {
             let fault = error!(
                 BrowserNotConnected,
-                "the extension is version {}, and the host is {}",
-                browser.hello.version,
-                env!("CARGO_PKG_VERSION")
+                "the extension is version {}, and the host is {}", browser.hello.build, *BUILD
             );
-            return Err(fault.suggest("Ask the operator to run `tabwarden install` and reload the extension."));
+            let advice =
+                "Ask the operator to run `tabwarden install` and `tabwarden restart`, and to reload the extension.";
+            return Err(Error { retryable: false, ..fault.suggest(advice) });
         }
         let mut state = session.state();
         if bound.is_some_and(|bound| !Arc::ptr_eq(&bound, &browser)) {
@@ -127,7 +131,11 @@ impl App {
                 }
             }
         };
-        tokio::select! { _ = writing => {}, () = reading => {} }
+        tokio::select! {
+            _ = writing => {}
+            () = reading => {}
+            () = link.stalled() => tracing::warn!("{} has stopped answering", browser.name),
+        }
         browser.disconnect(&link);
         self.operator.lost(&browser);
         tracing::info!("{} disconnected", browser.name);
@@ -136,7 +144,13 @@ impl App {
     /// What a browser that has come, or come back, needs.
     async fn catch_up(self: Arc<Self>, browser: Arc<Browser>) {
         self.grants.load(&browser).await;
-        futures_util::future::join_all(browser.tabs().iter().map(Tab::attach)).await;
+        let regain = browser.tabs().into_iter().map(async |tab| {
+            release_if_moved(tab.clone()).await;
+            if !tab.is_gone() {
+                tab.attach().await.ok();
+            }
+        });
+        futures_util::future::join_all(regain).await;
     }
 
     /// Lets go of the browsers before the host ends.
@@ -155,12 +169,15 @@ impl App {
             }
             "debugger_detached" => {
                 let Some(tab) = tab(&arg(0)["tabId"]) else { return };
-                tab.mark_detached();
                 // The operator pressed Cancel on the browser's debugging bar, which means "stop".
                 if let Some(session) = tab.owner.upgrade().filter(|_| arg(1) == "canceled_by_user") {
                     session.state().paused = true;
                     self.operator.refresh(self);
                 }
+                tab.mark_detached();
+            }
+            "tab_discarded" => {
+                tab(arg(0)).into_iter().for_each(|tab| tab.state.send_modify(|state| state.discarded = true))
             }
             "tab_removed" => tab(arg(0)).into_iter().for_each(|tab| tab.forget()),
             "tab_replaced" => {
@@ -172,7 +189,9 @@ impl App {
                 };
                 old.forget();
                 let new = session.enrol(browser, id, old.borrowed);
-                new.memory.lock().group = old.memory.lock().group;
+                *new.memory.lock() = std::mem::take(&mut old.memory.lock());
+                new.memory.lock().seen = None;
+                new.state.send_modify(|state| state.url = old.url());
                 if session.current() == Some(old.id) {
                     session.make_current(Some(&new));
                 }
@@ -243,7 +262,8 @@ async fn give_focus_back(tab: &Tab, window: &Value) -> Result<()> {
 /// A tab that the operator drags out of its group is theirs. A group that moves to another window only seems to lose it.
 async fn release_if_moved(tab: Arc<Tab>) {
     let now = tab.browser.api::<Value>("tabs.get", json!([tab.id])).await;
-    if now.is_ok_and(|now| now["groupId"].as_i64() != tab.memory.lock().group) {
+    let has_moved = |now: Value| tab.memory.lock().group.is_some_and(|group| now["groupId"] != group);
+    if now.map_or_else(|fault| fault.message.contains("No tab with"), has_moved) && !tab.state.borrow().closing {
         tab.release();
     }
 }

@@ -112,9 +112,9 @@ impl Session {
             return Ok(0);
         }
         browser.reachable().await?;
-        let leftovers: Vec<Value> = self.leftovers(&browser).await?.iter().map(|tab| tab["id"].clone()).collect();
+        let leftovers: Vec<i64> = self.leftovers(&browser).await?.iter().filter_map(|tab| tab["id"].as_i64()).collect();
         if !leftovers.is_empty() {
-            browser.api::<Value>("tabs.remove", json!([leftovers])).await?;
+            browser.close_tabs(&leftovers).await?;
         }
         join_all(own.iter().map(|tab| tab.close())).await.into_iter().collect::<Result<()>>()?;
         browser.tell("storage.local.remove", json!([self.storage_key()]));

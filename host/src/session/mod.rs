@@ -5,7 +5,7 @@ mod group;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use parking_lot::{Mutex, MutexGuard};
 use tabwarden_shared::operator::ActionView;
@@ -69,7 +69,10 @@ impl Sessions {
     pub async fn end(&self, session: &Arc<Session>) -> Result<usize> {
         self.0.lock().retain(|_, known| !Arc::ptr_eq(known, session));
         session.ended.send_replace(true);
-        session.close_all().await
+        let closed = session.close_all().await;
+        // What could not be closed is left over, for a later session of this name to close.
+        session.tabs().iter().for_each(|tab| tab.release());
+        closed
     }
 }
 
@@ -78,6 +81,8 @@ pub struct Session {
     /// Actions in one session take turns.
     pub queue: tokio::sync::Mutex<()>,
     pub ended: watch::Sender<bool>,
+    /// How many inputs it has sent to pages.
+    pub inputs: AtomicU64,
     last_ref: Arc<AtomicU32>,
     state: Mutex<State>,
 }
@@ -113,6 +118,7 @@ impl Session {
             name: name.to_owned(),
             queue: tokio::sync::Mutex::new(()),
             ended: watch::Sender::new(false),
+            inputs: AtomicU64::default(),
             last_ref: Arc::default(),
             state: Mutex::default(),
         }
