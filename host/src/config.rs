@@ -1,5 +1,6 @@
 //! `config.toml`. A file that cannot be understood is an error, never "no policy".
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use anyhow::{Context, anyhow};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+pub mod agent;
 mod hosts;
 
 pub use hosts::Hosts;
@@ -21,6 +23,9 @@ pub struct Config {
     pub secrets: Secrets,
     pub files: Files,
     pub limits: Limits,
+    pub model: agent::Model,
+    #[serde(deserialize_with = "agent::servers")]
+    pub mcp_servers: BTreeMap<String, agent::McpServer>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

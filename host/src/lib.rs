@@ -1,6 +1,7 @@
 //! The host: the one path from agents, through the guard, to the browser.
 
 pub mod actions;
+pub mod agent;
 pub mod app;
 pub mod browser;
 pub mod cli;

@@ -85,6 +85,8 @@ codes! {
     VaultLocked, true, "Ask the operator to run `tabwarden vault unlock`, and wait.";
     VaultError, false, "Tell the operator; `tabwarden doctor` checks the vault.";
     JournalUnavailable, true, "Tell the operator; `tabwarden doctor` checks the journal.";
+    ModelError, true, "Tell the operator; `tabwarden doctor` checks the model's settings.";
+    ToolError, false, "Correct the call, or go on without it.";
     Internal, false, "See `tabwarden logs`.";
 }
 

@@ -4,6 +4,7 @@
 
 pub mod support;
 
+mod agent;
 mod cli;
 mod client;
 mod doctor;

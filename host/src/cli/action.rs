@@ -14,7 +14,7 @@ use crate::client::BlockingClient;
 use crate::doors::line::MAX_LINE_BYTES;
 use crate::paths::Paths;
 
-const SESSION_VARIABLE: &str = "TABWARDEN_SESSION";
+pub const SESSION_VARIABLE: &str = "TABWARDEN_SESSION";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = Self::HEADING)]

@@ -70,15 +70,46 @@ impl Doctor {
             ("vault", chain.vault()),
             ("journal", chain.journal()),
         ];
+        let findings: Vec<_> = findings.into_iter().chain(errands(paths)).collect();
         let healthy = findings.iter().all(|(_, finding)| finding.state != State::Fail);
         if self.output == Format::Text {
-            say(&present::harmless(&findings.each_ref().map(|(link, finding)| line(link, finding)).join("\n")));
+            say(&present::harmless(
+                &findings.iter().map(|(link, finding)| line(link, finding)).collect::<Vec<_>>().join("\n"),
+            ));
         } else {
             let links: Value = findings.iter().map(|(link, finding)| (*link, json!(finding))).collect();
             Printer::new(self.output).document(json!({"healthy": healthy, "links": links}));
         }
         Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// The model and the MCP servers, where any are set. Only the host knows how they stand.
+fn errands(paths: &Paths) -> impl Iterator<Item = (&'static str, Finding)> {
+    let host = BlockingClient::connect_if_running(paths);
+    let state =
+        host.and_then(|mut host| host.status().and_then(|_| host.control(&Control::AgentState))).unwrap_or_default();
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let model = state["model"].get("detail").map(|detail| match state["model"].get("fix") {
+        Some(fix) => fail(text(detail), text(fix)),
+        None => ok(text(detail)),
+    });
+    let servers = state["servers"].as_array().filter(|servers| !servers.is_empty()).map(|servers| {
+        let line = |server: &Value| {
+            let tools = server.get("tools").map(|count| format!("{count} tools"));
+            format!(
+                "{}: {}",
+                text(&server["name"]),
+                tools.unwrap_or(text(server.get("error").unwrap_or(&server["state"])))
+            )
+        };
+        let detail = servers.iter().map(line).collect::<Vec<_>>().join("\n");
+        if servers.iter().any(|server| server["state"] == "down") {
+            return fail(detail, "Correct [mcp_servers] in config.toml, then run `tabwarden restart`.");
+        }
+        ok(detail)
+    });
+    [("model", model), ("servers", servers)].into_iter().filter_map(|(link, finding)| Some((link, finding?)))
 }
 
 fn line(link: &str, finding: &Finding) -> String {

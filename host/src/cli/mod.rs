@@ -1,6 +1,7 @@
 //! The command line.
 
 mod action;
+mod agent;
 mod argument;
 mod describe;
 mod doctor;
@@ -59,6 +60,10 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Serve MCP on stdin and stdout
     Mcp(mcp::Mcp),
+    /// Hand a whole errand to the configured model
+    Agent(agent::Errand),
+    /// Have the configured model take data from the page, however long it is
+    Extract(agent::Extract),
     /// Show the host's log
     Logs(logs::Logs),
     /// Print, as JSON, what this tabwarden can do and where to reach it
@@ -117,6 +122,8 @@ fn run() -> Result<ExitCode> {
         Command::Restart => lifecycle::restart(&paths)?,
         Command::Doctor(doctor) => return doctor.run(&paths),
         Command::Mcp(mcp) => mcp.run(paths)?,
+        Command::Agent(errand) => return Ok(errand.run(&paths)),
+        Command::Extract(extract) => return Ok(extract.run(&paths)),
         Command::Logs(logs) => logs.run(&paths)?,
         Command::Discover => return Ok(output::say(&present::pretty_json(&describe::discover(&paths)))),
         Command::Schema { action } => {

@@ -15,6 +15,8 @@ pub enum Control {
     Stop,
     /// Tells which build the host is.
     Version,
+    /// Tells how the model and the MCP servers stand.
+    AgentState,
     /// Answers with the vault's names.
     VaultList,
     VaultLock,
@@ -32,6 +34,7 @@ impl Control {
                 Ok(json!({"success": true}))
             }
             Self::Version => Ok(json!({"version": env!("CARGO_PKG_VERSION"), "extension_build": extension::build()})),
+            Self::AgentState => Ok(host.agent.state()),
             Self::VaultList => Ok(json!(host.app.vault.list()?)),
             Self::VaultLock => {
                 host.app.vault.lock();

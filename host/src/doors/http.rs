@@ -33,7 +33,7 @@ fn routes(app: &Arc<App>) -> Router<Arc<App>> {
 }
 
 /// Starts serving. If the port cannot be had, it notes why, and the other doors go on.
-pub async fn open(app: &Arc<App>) {
+pub async fn open(app: &Arc<App>, more_routes: Router<Arc<App>>) {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, app.paths.http_port())).await {
         Ok(listener) => listener,
         Err(fault) => {
@@ -43,6 +43,7 @@ pub async fn open(app: &Arc<App>) {
         }
     };
     let router = routes(app)
+        .merge(more_routes)
         .fallback(async |request| no_route(StatusCode::NOT_FOUND, &request))
         .method_not_allowed_fallback(async |request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .layer(DefaultBodyLimit::max(MAX_LINE_BYTES))

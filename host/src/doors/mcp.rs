@@ -35,11 +35,12 @@ impl Mcp {
     /// Serves until the client closes stdin.
     pub fn run(self, paths: Paths) -> anyhow::Result<()> {
         // The host refuses to start on broken settings, and each call then tells the client why.
-        let with_scripts = Config::load(&paths.config_file()).is_ok_and(|config| !config.scripts.allow.is_empty());
+        let config = Config::load(&paths.config_file()).unwrap_or_default();
         let server = Server {
             host: Client::new(paths),
             session: self.session.unwrap_or_else(|| format!("mcp-{:.8}", uuid::Uuid::new_v4().to_string())),
-            with_scripts,
+            with_scripts: !config.scripts.allow.is_empty(),
+            extract: crate::agent::extract_tool(&config),
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(async {
@@ -58,11 +59,12 @@ struct Server {
     host: Client,
     session: String,
     with_scripts: bool,
+    extract: Option<Tool>,
 }
 
 impl Server {
     fn tools(&self) -> Vec<Tool> {
-        tools::list(self.with_scripts).into_iter().map(with_session).collect()
+        tools::list(self.with_scripts).into_iter().chain(self.extract.clone()).map(with_session).collect()
     }
 
     /// `progress` hears what the call waits for. Dropping the future cancels it.

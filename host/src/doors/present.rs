@@ -59,7 +59,8 @@ fn render(action: &str, data: &Value) -> String {
             let body = data.get("tree").map_or_else(|| block(&data["text"]), Value::to_string);
             lines([words(data, &["title", "url"]), body])
         }
-        "read" => block(&data["text"]),
+        "read" | "agent" => block(&data["text"]),
+        "extract" => lines([data["data"].to_string(), note(data, "failed"), note(data, "conflicts")]),
         "navigate" | "back" | "forward" | "reload" | "find_tab" => {
             let place = [words(data, &["title", "url"]), note(data, "status")].join(" ");
             lines([place.trim_end().to_owned(), note(data, "dialog"), note(data, "opened"), note(data, "downloads")])

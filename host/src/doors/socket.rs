@@ -162,8 +162,8 @@ impl Connection {
             client: if door == Door::Mcp { self.number } else { 0 },
             progress: progress.then(|| Arc::new(report) as _),
         };
-        let app = self.host.app.clone();
-        async move { app.serve(&caller, session.as_deref().unwrap_or(DEFAULT_SESSION), &action, args).await }.boxed()
+        let agent = self.host.agent.clone();
+        async move { agent.serve(&caller, session.as_deref().unwrap_or(DEFAULT_SESSION), &action, args).await }.boxed()
     }
 
     /// On the CLI and MCP the peer is tabwarden itself, so the program that matters is its parent.

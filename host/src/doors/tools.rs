@@ -8,7 +8,7 @@ use tabwarden_shared::catalog::{Common, Effect, Family, SPECS, Spec, schema_of};
 use tabwarden_shared::{Result, error};
 
 pub use answer::{Answer, Image};
-pub use fence::fenced;
+pub use fence::{fenced, unvoiced};
 
 /// The one tool that is no action. [`schema`] answers it.
 pub const SCHEMA: &str = "schema";
@@ -99,7 +99,7 @@ fn unlisted() -> Vec<String> {
 }
 
 /// An action's help, and the schema of those of its arguments that are shown.
-fn describe(spec: &Spec, is_shown: impl Fn(&str) -> bool) -> (String, Map<String, Value>) {
+pub fn describe(spec: &Spec, is_shown: impl Fn(&str) -> bool) -> (String, Map<String, Value>) {
     let (mut own, mut common) = (spec.schema(), schema_of::<Common>());
     let description = own.shift_remove("description").and_then(|help| help.as_str().map(str::to_owned));
     let all = [&mut own, &mut common].map(|schema| schema.shift_remove("properties").unwrap_or_default());

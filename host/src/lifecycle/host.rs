@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 use super::endpoint::{self, Listener};
 use super::supervise::{self, READY};
 use super::{log, process};
+use crate::agent::{self, Agent};
 use crate::app::App;
 use crate::doors::{http, socket};
 use crate::paths::Paths;
@@ -23,6 +24,7 @@ const LAST_REPLIES: Duration = Duration::from_millis(20);
 /// What every connection shares.
 pub struct Host {
     pub app: Arc<App>,
+    pub agent: Arc<Agent>,
     pub paths: Paths,
     ending: Notify,
 }
@@ -89,10 +91,11 @@ async fn serve(paths: Paths) -> Result<()> {
     let app = App::new(paths.clone())?;
     let relays = Listener::bind(&paths.relay_socket())?;
     let agents = Listener::bind(&paths.socket())?;
-    http::open(&app).await;
+    let agent = Agent::start(app.clone());
+    http::open(&app, agent::router(agent.clone())).await;
     let mut signalled = std::pin::pin!(termination()?);
     supervise::clear_stopped(&paths);
-    let host = Arc::new(Host { app, paths, ending: Notify::new() });
+    let host = Arc::new(Host { app, agent, paths, ending: Notify::new() });
     tracing::info!("tabwarden {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
     tell_starter(READY);
 

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 pub const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
 
@@ -17,7 +19,9 @@ pub fn previous(log: &Path) -> PathBuf {
 /// Sends this process's traces and panics to `path`.
 pub fn start(path: &Path) -> Result<()> {
     let log = Log::open(path, MAX_FILE_BYTES).with_context(|| format!("cannot write {}", path.display()))?;
-    tracing_subscriber::fmt().with_target(false).log_internal_errors(false).with_writer(Mutex::new(log)).init();
+    let writer = tracing_subscriber::fmt().with_target(false).log_internal_errors(false).with_writer(Mutex::new(log));
+    // Libraries quote messages and addresses, which have not been through the masks.
+    writer.finish().with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::INFO)).init();
     // A panic's message may quote a page, which has not been through the masks.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("panic at {}", panic.location().map(ToString::to_string).unwrap_or_default());
