@@ -69,7 +69,7 @@ fn write(folder: &TempDir, name: &str) -> Step {
 }
 
 fn has_sessions(rig: &Rig) -> bool {
-    rig.status()["sessions"].to_string().contains("errand-")
+    rig.status()["sessions"].as_u64().unwrap() > 0
 }
 
 #[test]

@@ -114,6 +114,7 @@ pub async fn run(
         tell(caller, &format!("chunk {number} of {count}{}", if answer.is_ok() { "" } else { " failed" }));
         match answer {
             Ok(answer) => answers.push(answer),
+            Err(fault) if count == 1 => return Err(fault),
             Err(fault) if answers.is_empty() && number == count.min(AT_A_TIME * 2) => {
                 let message = format!("chunks 1 to {number} of {count} all failed: {}", fault.message);
                 return Err(Error { message, ..fault });

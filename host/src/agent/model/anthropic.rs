@@ -59,7 +59,7 @@ impl Dialect for Anthropic {
         kind == "message_stop"
     }
 
-    fn reply(&self, body: Value) -> Option<Reply> {
+    fn reply(&self, body: &Value) -> Option<Reply> {
         let mut blocks = body["content"].as_array()?.clone();
         // The API sends empty text, but refuses to get it back.
         blocks.retain(|block| block["type"] != "text" || block["text"] != "");

@@ -30,7 +30,7 @@ pub trait Dialect: Sync {
     fn body(&self, transcript: &Transcript) -> Value;
     /// Adds a streamed event to what becomes the body of an unstreamed reply, and tells whether that is whole now.
     fn absorb(&self, body: &mut Value, event: &Value) -> bool;
-    fn reply(&self, body: Value) -> Option<Reply>;
+    fn reply(&self, body: &Value) -> Option<Reply>;
     /// Changes a transcript that was refused for this reason, if that can help.
     fn mend(&self, _transcript: &mut Transcript, _refusal: &str) -> bool {
         false
@@ -113,7 +113,7 @@ impl Api {
                 }
             }
         };
-        let cause = shortened(&net::without(self.key(), &cause), 600);
+        let cause = shortened(&net::without(self.key(), &cause).replace('\n', " "), 600);
         Err(error!(ModelError, "the model at {} {cause}", self.origin()).suggest(advice))
     }
 
@@ -136,14 +136,13 @@ impl Api {
                 let bytes = read_whole(response).await?;
                 serde_json::from_slice(&bytes).map_err(|_| Fault::Senseless(complaint(&bytes)))?
             }
-            status @ (408 | 429 | 500..) => {
+            status @ (408 | 429 | 500 | 502..) => {
                 let said = read_whole(response).await.unwrap_or_default();
                 return Err(Fault::Passing(format!("{status}: {}", complaint(&said)), pause));
             }
             status => return Err(Fault::Refused(status, complaint(&read_whole(response).await?))),
         };
-        let said = complaint(body.to_string().as_bytes());
-        self.dialect.reply(body).ok_or(Fault::Senseless(said))
+        self.dialect.reply(&body).ok_or_else(|| Fault::Senseless(complaint(body.to_string().as_bytes())))
     }
 
     async fn read_events(&self, response: Response) -> Result<Value, Fault> {

@@ -1,5 +1,7 @@
 //! OpenAI's Chat Completions, as Kimi, DeepSeek, llama.cpp and most others also speak it.
 
+use std::collections::HashSet;
+
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
@@ -49,7 +51,7 @@ impl Dialect for OpenAi {
         is_given(&piece["finish_reason"])
     }
 
-    fn reply(&self, body: Value) -> Option<Reply> {
+    fn reply(&self, body: &Value) -> Option<Reply> {
         let choice = body["choices"].get(0)?;
         let message = choice.get("message").filter(|message| message.is_object())?;
         let text = match &message["content"] {
@@ -61,6 +63,9 @@ impl Dialect for OpenAi {
             said[field] = message[field].clone();
         }
         let given = message["tool_calls"].as_array().into_iter().flatten();
+        // A server that repeats a call, id and all, still means it once.
+        let mut seen = HashSet::new();
+        let given = given.filter(|call| !is_given(&call["id"]) || seen.insert((&call["id"], &call["function"])));
         let (calls, echoes): (Vec<_>, Vec<_>) = given.map(call).unzip();
         said["tool_calls"] = echoes.into();
         Some(Reply { text, calls, said, is_cut: choice["finish_reason"] == "length" })
@@ -121,6 +126,13 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_call_is_repeated_only_under_a_new_id() {
+        let calls = ["a", "a", "b"].map(|id| json!({"id": id, "function": {"name": "back", "arguments": "{}"}}));
+        let reply = OpenAi.reply(&json!({"choices": [{"message": {"tool_calls": calls}}]})).unwrap();
+        assert_eq!(reply.calls.iter().map(|call| &call.id).collect::<Vec<_>>(), ["a", "b"]);
+    }
+
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -137,7 +149,7 @@ mod tests {
                     prop_assert!(!OpenAi.absorb(&mut body, &event));
                 }
             }
-            let calls = OpenAi.reply(body).unwrap().calls.into_iter();
+            let calls = OpenAi.reply(&body).unwrap().calls.into_iter();
             prop_assert_eq!(calls.map(|call| call.arguments.unwrap()["value"].clone()).collect::<Vec<_>>(), values);
         }
     }
