@@ -207,7 +207,10 @@ impl<'a> Run<'a> {
         let fault = outcome.as_ref().err().cloned();
         let is_snapshot = fault.is_none()
             && steps(&name, &input).any(|(action, args)| action == "snapshot" && args["changes"] != true);
-        if *self.session.ended.borrow() && steps(&name, &input).any(|(action, _)| action == "close_session") {
+        if fault.is_none()
+            && *self.session.ended.borrow()
+            && steps(&name, &input).any(|(action, _)| action == "close_session")
+        {
             self.session = self.agent.app.sessions.named(&self.session.name)?;
         }
 
