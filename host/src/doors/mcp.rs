@@ -136,9 +136,9 @@ async fn report_progress(
     }
 }
 
-/// Every action takes `session`. Some clients send only the arguments that are listed; `batch` serves them for the rest.
+/// Some clients send only the arguments that are listed, and a call that lost its session would act on another tab.
 fn with_session(mut tool: Tool) -> Tool {
-    if matches!(tool.name, "navigate" | "snapshot" | "batch") {
+    if !matches!(tool.name, tools::SCHEMA | "list_credentials") {
         tool.input["properties"]["session"] = json!({"type": "string"});
     }
     tool

@@ -17,7 +17,7 @@ pub const SCHEMA: &str = "schema";
 /// on every turn, so the other actions are left to `batch`, and the other arguments to `schema`.
 const LISTED: &[(&str, &[&str])] = &[
     ("navigate", &["url", "newTab"]),
-    ("snapshot", &["interactive", "viewport", "selector", "urls", "chunk"]),
+    ("snapshot", &["interactive", "viewport", "selector", "urls", "max_chars", "chunk"]),
     ("find", &["query"]),
     ("read", &["selector", "urls", "chunk"]),
     ("screenshot", &["selector", "full_page", "marks", "path"]),

@@ -6,7 +6,7 @@ use crate::page::text::shortened;
 use crate::page::{Node, Role, subtree_end, words_of};
 use crate::{Result, fail};
 
-const SMALLEST_CHUNK: usize = 200;
+pub const SMALLEST_CHUNK: usize = 200;
 /// Of a chunk's size, this share at most goes to its path.
 const PATH_SHARE: usize = 5;
 const LONGEST_PATH: usize = 160;

@@ -9,7 +9,7 @@ mod markdown;
 mod tree;
 mod writer;
 
-pub use chunk::{Chunk, chunk};
+pub use chunk::{Chunk, SMALLEST_CHUNK, chunk};
 pub use diff::{Diff, diff};
 pub use filter::{Filter, reachable};
 pub use find::{Match, find};

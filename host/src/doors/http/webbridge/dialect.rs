@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tabwarden_shared::catalog::{Common, SPECS, Spec};
+use tabwarden_shared::view::SMALLEST_CHUNK;
 use tabwarden_shared::{Code, Result, error, fail};
 
 type Args = Map<String, Value>;
@@ -132,6 +133,9 @@ impl Request<'_> {
         }
         self.set("format", "text");
         self.args.entry("max_chars").or_insert(PAGE_CHARS.into());
+        self.change("max_chars", |limit| {
+            (1..SMALLEST_CHUNK as u64).contains(&limit.as_u64()?).then_some(SMALLEST_CHUNK)
+        });
         self.change("cursor", |cursor| cursor.as_str()?.parse::<u64>().ok());
         self.args.retain(|key, value| key != "cursor" || value != "");
         self.rename("cursor", "chunk");
