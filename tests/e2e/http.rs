@@ -49,8 +49,7 @@ fn urllib_and_fetch_complete_a_task_and_are_named_in_the_journal() {
         let last: Value = serde_json::from_str(replies.lines().last().unwrap()).unwrap();
         assert!(last["data"]["tree"].to_string().contains("Welcome, Zoë 中"), "{replies}");
     }
-    let files = std::fs::read_dir(rig.paths.journal_dir()).unwrap().flatten();
-    let journal: String = files.flat_map(|file| std::fs::read_to_string(file.path())).collect();
+    let journal = rig.cli(&["journal", "--json"]).ok();
     assert!(journal.contains("python3") && !journal.contains("unknown program"), "{journal}");
 }
 

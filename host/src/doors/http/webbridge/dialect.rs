@@ -10,9 +10,11 @@ use tabwarden_shared::view::SMALLEST_CHUNK;
 use tabwarden_shared::{Code, Result, error, fail};
 
 type Args = Map<String, Value>;
+/// WebBridge's name for an argument, and the catalog's.
+type Renamed = (&'static str, &'static str);
 
 /// WebBridge's name for an action, the catalog's, and the arguments that WebBridge requires under other names.
-const ACTIONS: &[(&str, &str, &[(&str, &str)])] = &[
+const ACTIONS: &[(&str, &str, &[Renamed])] = &[
     ("mouse_click", "click", &[]),
     ("key_type", "type", &[]),
     ("send_keys", "press", &[("keys", "key")]),
