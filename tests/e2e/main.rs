@@ -6,6 +6,7 @@ pub mod support;
 
 mod agent;
 mod cli;
+mod detection;
 mod client;
 mod doctor;
 mod doors;
