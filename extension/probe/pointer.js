@@ -110,6 +110,7 @@ const INTERACTIVE = "a[href], button, input, select, textarea, summary, [role=bu
  */
 function hitTest({ id, points }) {
   const element = byId(id);
+  /** @type {Element[]} */
   const own = [element, ...labelsOf(element)];
   const hits = [];
   for (const point of points) {
@@ -145,7 +146,11 @@ function slottedTextAt(host, element, point) {
 /** @param {{id: number, block: ScrollLogicalPosition}} args */
 async function reveal({ id, block }) {
   const element = byId(id);
-  element.scrollIntoView({ block, inline: block === "nearest" ? "nearest" : "center", behavior: "instant" });
+  const hasBox = (/** @type {Element} */ other) => getComputedStyle(other).display !== "contents";
+  const boxed = hasBox(element) ? element : ([...element.querySelectorAll("*")].find(hasBox) ?? lineage(element).find(hasBox));
+  boxed?.scrollIntoView({ block, inline: block === "nearest" ? "nearest" : "center", behavior: "instant" });
+  // Bare text cannot be scrolled to, and what holds it may be longer than the window.
+  if (!element.contains(boxed ?? null)) scrollBy({ top: (boxesOf(element)[0]?.[1] ?? innerHeight / 2) - innerHeight / 2, behavior: "instant" });
   await nextFrames({ count: window === top ? 1 : 2 });
 }
 
@@ -166,6 +171,7 @@ async function scrollPane({ locator, dx, dy, chain }) {
   const start = locator ? locate(locator) : elementAt(innerWidth / 2, innerHeight / 2);
   const root = document.documentElement;
   const page = document.scrollingElement ?? root;
+  /** @type {Element[]} */
   const ofWindow = getComputedStyle(root).overflow === "visible" ? [root, document.body] : [root];
   /** @param {Element} outer */
   const isNative = (outer) => {

@@ -15,7 +15,7 @@ use crate::browser::{Edit, Query};
 use crate::guard::{Deed, Permit, Target, Turn, Upload, Wish, aim, gate};
 
 /// How long a control may take to show its new state.
-const STATE_PATIENCE_MS: u32 = 300;
+const STATE_PATIENCE_MS: u32 = 900;
 
 /// What a field of this type takes, if its picker lies outside the page.
 fn picked_format(input_type: &str) -> Option<&'static str> {
@@ -47,7 +47,12 @@ pub async fn fill(turn: &Turn<'_>, args: Fill) -> Result<Value> {
             (Some(value), _) if target.measure.tag == "select" => lists::choose(turn, target, &[value]).await,
             _ if !target.takes_text() => {
                 let fault = error!(ElementUnsuitable, "it is a {} that takes no text", target.node().role.as_str());
-                Err(fault.suggest("Use click, check, select or upload."))
+                let has_steps = matches!(target.node().role, Role::Slider | Role::SpinButton);
+                Err(fault.suggest(if has_steps {
+                    "Press arrow keys on it, or drag it."
+                } else {
+                    "Use click, check, select or upload."
+                }))
             }
             _ if target.measure.read_only => fail!(ElementDisabled, "it is read-only"),
             (Some(value), _) => fill_text(turn, target, &value).await,

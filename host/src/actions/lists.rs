@@ -158,7 +158,15 @@ async fn pick(turn: &Turn<'_>, list: &Target, wanted: &str) -> Result<()> {
         let labels = options.iter().map(|option| &*option.name);
         match position(labels.clone(), wanted) {
             Some(index) => break options[index].clone(),
-            None if !inside.is_empty() || Instant::now() > deadline => return Err(not_found(wanted, labels)),
+            None if !inside.is_empty() || Instant::now() > deadline => {
+                let fault = not_found(wanted, labels);
+                let may_be_typed = list.takes_text() && !list.measure.read_only;
+                return Err(if may_be_typed {
+                    fault.suggest("Fill it, which may bring up other options.")
+                } else {
+                    fault
+                });
+            }
             None => {}
         }
         tab.query::<u32>(&sight.top, Query::NextChange, json!({"since": sight.head.changes, "ms": 100})).await?;

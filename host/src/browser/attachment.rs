@@ -8,7 +8,6 @@ use super::tab::Command;
 use super::{Query, Tab};
 
 const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
-const LATE_SCRIPT: &str = include_str!("../../../extension/static/late.js");
 
 /// Chrome keeps the debugger off a tab that holds a frame of another extension.
 pub(super) fn is_for_foreign_frame(fault: &Error) -> bool {
@@ -51,14 +50,14 @@ impl Tab {
         // Tells of a crash that nobody heard.
         drop(self.command(None, "Inspector.enable", json!({})));
         let mut steps = self.prepare(None);
-        let late = json!({"expression": LATE_SCRIPT, "includeCommandLineAPI": true, "silent": true});
-        drop(self.command(None, "Runtime.evaluate", late));
         steps.push(self.command(None, "Emulation.setFocusEmulationEnabled", json!({"enabled": true})));
         // No frame is ever acknowledged: being captured is what makes the tab render.
         drop(self.command(None, "Page.startScreencast", json!({"format": "jpeg", "maxWidth": 16, "maxHeight": 16})));
         let tree = self.command(None, "Page.getFrameTree", json!({}));
         let mut unfinished = Unfinished(Some(self));
-        match self.patiently(async { try_join_all(steps).await.and(tree.await) }).await {
+        let tree = self.patiently(async { try_join_all(steps).await.and(tree.await) }).await;
+        let has_page = tree.as_ref().is_ok_and(|tree| tree["frameTree"]["frame"]["url"] != "about:blank");
+        match tree {
             // A document that has come since is newer than the tree.
             Ok(_) if self.state.borrow().commits != commits => {}
             Ok(tree) if was_known => self.catch_up(&tree["frameTree"]["frame"]).await?,
@@ -68,6 +67,9 @@ impl Tab {
             Err(fault) => return Err(fault),
         }
         unfinished.0 = None;
+        if has_page {
+            self.retell_listeners().await.ok();
+        }
         Ok(())
     }
 

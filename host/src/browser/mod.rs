@@ -7,6 +7,7 @@ mod frames;
 mod framing;
 mod input;
 mod link;
+mod listeners;
 mod navigation;
 mod page;
 mod records;

@@ -17,6 +17,8 @@ use crate::browser::{Frame, Query, Said, Tab};
 
 /// How long a target may take to be there, steady, enabled and on top.
 const PATIENCE: Duration = Duration::from_millis(700);
+/// How often a target in a frame is scrolled to, even if a slow machine has used up the patience.
+const FRAME_SCROLLS: usize = 3;
 
 #[derive(Clone)]
 pub struct Wish {
@@ -175,10 +177,15 @@ impl Target {
 pub async fn aim(turn: &Turn<'_>, tab: &Arc<Tab>, wish: &Wish) -> Result<Target> {
     let deadline = Instant::now() + PATIENCE;
     let aiming = async {
+        let mut scrolls = 0;
         loop {
             let mut target = find(turn, tab, wish, deadline).await?;
             match point_in_tab(&target).await {
-                Err(fault) if fault.code == Code::ElementObscured && Instant::now() < deadline => {
+                Err(fault)
+                    if fault.code == Code::ElementObscured
+                        && (scrolls < FRAME_SCROLLS || Instant::now() < deadline) =>
+                {
+                    scrolls += 1;
                     // Scrolling in a frame also scrolls the pages around it, a moment later.
                     tab.query::<()>(&target.frame, Query::Reveal, json!({"id": target.measure.id, "block": "center"}))
                         .await?;

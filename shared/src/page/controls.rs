@@ -7,6 +7,7 @@ use super::sight::Sight;
 
 /// A listener on more than this serves the elements inside, as a framework's root does.
 const LARGEST_LISTENER: usize = 60;
+const LARGEST_VEIL: usize = 25;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Use {
@@ -30,6 +31,8 @@ struct Below {
     usable: bool,
     /// Visible text outside of anything usable.
     free_text: bool,
+    /// A button that is laid out but not shown, as those of a row are until it is hovered.
+    veiled: bool,
 }
 
 pub fn usages(document: &Document) -> Vec<Usage> {
@@ -71,12 +74,13 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
     let dom = &document.dom;
     let (item, role) = (&dom.items[place], document.role(place));
     if item.is_text() {
-        return Below { usable: false, free_text: document.is_seen(place) && !item.text.trim_ascii().is_empty() };
+        return Below { free_text: document.is_seen(place) && !item.text.trim_ascii().is_empty(), ..Below::default() };
     }
     let is_field = holds_value(dom, place) || is_editor(dom, place) || item.tag == "select";
     let is_control = (role.is_control() || is_field) && is_within_reach(document, place);
     let cursor = dom.fact(place, ":cursor").unwrap_or("auto");
-    let mut below = Below::default();
+    let is_veiled = role == Role::Button && (document.sights.of(place) == Sight::Faint || dom.has(place, ":invisible"));
+    let mut below = Below { veiled: is_veiled && !is_control, ..Below::default() };
     if !is_field {
         // The parts of a list or tree may be clickable themselves; those of a button are only its face.
         let has_face = is_control && !matches!(role, Role::Listbox | Role::Combobox | Role::TreeItem);
@@ -84,6 +88,9 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
             let of_child = visit(document, usages, child, cursor, in_control || has_face);
             below.usable |= of_child.usable;
             below.free_text |= of_child.free_text;
+            // A whole hidden menu or dialog is not waiting for a pointer.
+            below.veiled |=
+                of_child.veiled && (dom.items[child].end - child <= LARGEST_VEIL || document.is_seen(child));
         }
     }
     let usage = &mut usages[place];
@@ -96,9 +103,9 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
         Use::None
     };
     match usage.own {
-        Use::None if usage.label_of.is_some() => Below { usable: true, free_text: false },
+        Use::None if usage.label_of.is_some() => Below { usable: true, ..Below::default() },
         Use::None => below,
-        _ => Below { usable: true, free_text: false },
+        _ => Below { usable: true, ..Below::default() },
     }
 }
 
@@ -108,7 +115,8 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
     let serves_children = |outer: usize| dom.is(outer, ":listens", "children");
     let is_served = item.parent.is_some_and(serves_children);
     let is_item = matches!(item.tag, "li" | "tr");
-    if dom.facts(place).is_empty() && !is_item && !is_served || !document.is_seen(place) {
+    let awaits_hover = below.veiled && below.free_text;
+    if dom.facts(place).is_empty() && !is_item && !is_served && !awaits_hover || !document.is_seen(place) {
         return false;
     }
     if matches!(item.tag, "html" | "body" | "iframe") {
@@ -141,5 +149,5 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
                 Role::Generic | Role::ListItem | Role::Image | Role::Row | Role::Cell | Role::GridCell
             )
     };
-    !below.usable && (is_served || is_item && is_delegated() || is_tab_stop())
+    !below.usable && (awaits_hover || is_served || is_item && is_delegated() || is_tab_stop())
 }

@@ -240,7 +240,7 @@ impl Distiller<'_> {
         for option in (list..dom.items[list].end)
             .filter(|place| dom.items[*place].tag == "option" && !dom.has(*place, ":boxless"))
         {
-            let name = clean(dom.items.get(option + 1).map_or("", |label| label.text), Spaces::Collapse);
+            let name = self.document.option_label(option);
             self.flow
                 .leaf(option, Node { role: Role::Option, name, states: states_of(dom, option), ..Node::default() });
         }

@@ -125,7 +125,12 @@ impl<'a> Document<'a> {
         } else if dom.items[place].tag == "select" || self.roles[place] == Role::Listbox {
             let is_chosen = |option: &usize| dom.has(*option, ":selected") || dom.is(*option, "aria-selected", "true");
             let chosen = (place..dom.items[place].end).filter(is_chosen);
-            chosen.map(|option| self.visible_text(option, ' ')).collect::<Vec<_>>().join(", ")
+            // A native list may be transparent, over a drawn one.
+            let label = |option: usize| match dom.items[option].tag {
+                "option" => self.option_label(option),
+                _ => self.visible_text(option, ' '),
+            };
+            chosen.map(label).collect::<Vec<_>>().join(", ")
         } else if let Some(stated) =
             ["aria-valuetext", "aria-valuenow", ":caption"].iter().find_map(|name| dom.fact(place, name))
         {
@@ -136,6 +141,10 @@ impl<'a> Document<'a> {
             String::new()
         };
         if is_sensitive && !value.is_empty() { MASK.to_owned() } else { value }
+    }
+
+    pub(super) fn option_label(&self, option: usize) -> String {
+        clean(self.dom.items.get(option + 1).map_or("", |label| label.text), Spaces::Collapse)
     }
 
     /// The text that a person sees in an element, with `between` parting its blocks.

@@ -1,0 +1,36 @@
+//! The listeners of a document that was there before the early script: a pop-up's, or a borrowed tab's.
+
+use std::collections::BTreeMap;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tabwarden_shared::Result;
+
+use super::Tab;
+
+const MAX_ELEMENTS: usize = 2000;
+const OBJECTS: &str = "tabwarden-listeners";
+/// Adding a null listener does nothing, except that the early script notes it.
+const RETELL: &str = "function (types) { for (const type of types) this.addEventListener(type, null); }";
+
+impl Tab {
+    pub(super) async fn retell_listeners(&self) -> Result<()> {
+        let document = self.devtools("Runtime.evaluate", json!({"expression": "document"})).await?;
+        let asked = json!({"objectId": document["result"]["objectId"], "depth": -1, "pierce": true});
+        let found = self.devtools("DOMDebugger.getEventListeners", asked).await?;
+        let mut types_of_node: BTreeMap<u64, Vec<&Value>> = BTreeMap::new();
+        for listener in found["listeners"].as_array().into_iter().flatten() {
+            let node = listener["backendNodeId"].as_u64().unwrap_or_default();
+            types_of_node.entry(node).or_default().push(&listener["type"]);
+        }
+        let retell = async |node: u64, types: Value| {
+            let node = self.devtools("DOM.resolveNode", json!({"backendNodeId": node, "objectGroup": OBJECTS})).await?;
+            let call = json!({"objectId": node["object"]["objectId"], "functionDeclaration": RETELL, "arguments": [{"value": types}]});
+            self.devtools("Runtime.callFunctionOn", call).await
+        };
+        let calls: Vec<_> =
+            types_of_node.iter().take(MAX_ELEMENTS).map(|(node, types)| retell(*node, json!(types))).collect();
+        join_all(calls).await;
+        self.devtools("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECTS})).await.map(drop)
+    }
+}
