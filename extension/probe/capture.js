@@ -2,7 +2,7 @@
 
 const [ELEMENT, TEXT, SPACE, RELATION] = [0, 1, 2, 3];
 const ATTRIBUTES = new Set(
-  `role title alt type placeholder contenteditable tabindex draggable inert scope onclick ondblclick onmousedown onmouseup
+  `role title alt type placeholder contenteditable tabindex draggable inert scope start onclick ondblclick onmousedown onmouseup
    onpointerdown onmouseenter ondrop aria-label aria-hidden aria-checked aria-disabled aria-expanded aria-selected aria-pressed aria-required
    aria-readonly aria-invalid aria-current aria-modal aria-level aria-valuenow aria-valuetext aria-placeholder
    aria-multiselectable aria-description`.split(/\s+/),
@@ -25,7 +25,7 @@ let lastWholeSize = 0;
  * @property {number} max_depth
  * @property {boolean} [boxes] rectangles of inline elements too
  * @property {boolean} [urls]
- * @property {boolean} [classes] of code blocks
+ * @property {boolean} [classes] of code blocks, and what else Markdown needs
  * @property {string} [chosen_css]
  * @property {number[]} marked ids whose places in the capture are wanted
  * @property {{near: number, most: number, whole_below: number, touched: boolean}} [part]
@@ -161,7 +161,8 @@ class Capture {
       if (name.startsWith("on")) {
         if (ATTRIBUTES.has(name)) this.fact(name === "ondrop" ? ":drops" : ":listens", audienceOf(element));
       } else if (ATTRIBUTES.has(name) || (isField && FIELD_ATTRIBUTES.has(name))) this.fact(name, element.getAttribute(name) ?? "");
-      else if (name === "href") this.fact(name, this.options.urls ? addressOf(element) : "");
+      else if (name === "href") this.fact(name, this.options.urls ? addressOf(element, name) : "");
+      else if (name === "src" && tag === "img" && this.options.classes && this.options.urls) this.fact(name, addressOf(element, name));
       else if (name === "class" && this.options.classes) this.fact(name, element.getAttribute(name) ?? "");
       else if (name === "aria-labelledby") this.refer(element, "labelled_by", element.ariaLabelledByElements);
       else if (name === "aria-describedby" && this.options.marked.length) this.refer(element, "described_by", element.ariaDescribedByElements);
@@ -203,6 +204,9 @@ class Capture {
       case "progress":
       case "meter":
         this.fact(":caption", `${field.value}/${field.max}`);
+        break;
+      case "math":
+        if (this.options.classes) this.fact(":tex", element.querySelector('annotation[encoding$="tex"]')?.textContent ?? "");
         break;
       case "html":
         if (document.designMode === "on") this.fact("contenteditable");
@@ -286,8 +290,8 @@ class Capture {
   }
 }
 
-/** @param {Element} link */
-const addressOf = (link) => URL.parse(link.getAttribute("href") ?? "", link.baseURI)?.href ?? "";
+/** @param {Element} link @param {string} attribute */
+const addressOf = (link, attribute) => URL.parse(link.getAttribute(attribute) ?? "", link.baseURI)?.href ?? "";
 
 /** @param {CaptureOptions} options */
 function capture(options) {

@@ -79,10 +79,13 @@ pub async fn look(turn: &Turn<'_>, tab: &Tab, wish: &Look) -> Result<Sight> {
     joined.add(part, 0, States::empty(), &mut head);
     let Joined { mut nodes, documents_of, mut documents, withheld } = joined;
 
-    // Emphasis may split a secret, so a page that has one is read without it.
+    // Emphasis may split a secret. A page where it does is read without it.
     let mut plain = if wish.rich { view::without_styles(&nodes) } else { Vec::new() };
-    let is_restyled = wish.rich && !turn.app.masker.mask_outline(&turn.app.vault, &mut plain).is_empty();
-    for (index, text) in turn.app.masker.mask_outline(&turn.app.vault, &mut nodes) {
+    let in_plain = turn.app.masker.mask_outline(&turn.app.vault, &mut plain);
+    let hidden = turn.app.masker.mask_outline(&turn.app.vault, &mut nodes);
+    let is_restyled =
+        !in_plain.is_empty() && in_plain.iter().map(|found| &found.1).ne(hidden.iter().map(|found| &found.1));
+    for (index, text) in hidden {
         let (node, document) = (&nodes[index], &mut documents[documents_of[index]]);
         document.drawn.extend((node.role == Role::Text).then_some(document.texts.len()));
         document.texts.push(text);

@@ -11,6 +11,8 @@ use super::{Node, Role, States, identity};
 
 /// A clickable element with more text than this keeps its lines, rather than take them as its name.
 const LONGEST_NAME: usize = 200;
+/// A formula's source is unseen, like a picture's description, so it may not be an essay.
+const LONGEST_FORMULA: usize = 2000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wishes<'a> {
@@ -117,11 +119,39 @@ impl Distiller<'_> {
                 }
                 self.structure(place, Context { muted: true, ..context });
             }
+            _ if let Some(formula) = self.formula(place, context) => self.flow.text(place, &formula),
+            _ if self.is_read_within(place) => self.children(place, context),
             _ if usage.own == Use::Control => self.control(place, context),
             _ => self.structure(place, context),
         }
         self.flow.gap(gap);
         (self.flow.ambient, self.flow.rect) = (ambient, rect);
+    }
+
+    /// Typeset mathematics as its TeX source, since the glyphs alone lose fractions and powers.
+    fn formula(&self, place: usize, context: Context) -> Option<String> {
+        let dom = &self.document.dom;
+        let has_class = |place, name| dom.get(place, "class").split_ascii_whitespace().any(|class| class == name);
+        let is_formula = self.wishes.rich && (dom.items[place].tag == "math" || has_class(place, "katex"));
+        if !is_formula || context.muted || !self.document.is_seen(place) {
+            return None;
+        }
+        let source = (place..dom.items[place].end).find_map(|inner| dom.fact(inner, ":tex"))?.trim();
+        let is_display = dom.items[place].parent.is_some_and(|parent| has_class(parent, "katex-display"));
+        let mark = if is_display { "$$" } else { "$" };
+        (1..=LONGEST_FORMULA).contains(&source.len()).then(|| format!("{mark}{source}{mark}"))
+    }
+
+    /// Only a part of this control is to be read, which its name would swallow.
+    fn is_read_within(&self, place: usize) -> bool {
+        let (dom, usage) = (&self.document.dom, self.usages[place]);
+        self.wishes.rich
+            && usage.own != Use::None
+            && !is_editor(dom, place)
+            && dom.items[place].tag != "select"
+            && !dom.has(place, ":chosen")
+            && !self.document.sensitive.contains_key(&place)
+            && (place + 1..dom.items[place].end).any(|inner| dom.has(inner, ":chosen"))
     }
 
     fn children(&mut self, place: usize, context: Context) {
@@ -263,7 +293,7 @@ impl Distiller<'_> {
     /// Anything but a control.
     fn structure(&mut self, place: usize, mut context: Context) {
         let (document, dom) = (self.document, &self.document.dom);
-        let usage = self.usages[place];
+        let mut usage = self.usages[place];
         let item = &dom.items[place];
         let role = document.role(place);
         let is_plain = matches!(role, Role::Generic | Role::Paragraph) && item.tag != "svg";
@@ -276,13 +306,20 @@ impl Distiller<'_> {
             return self.children(place, context);
         }
         let mut node = self.node(place);
+        // Text that is asked for keeps its form, though a script listens to it.
+        if self.wishes.rich && is_plain && usage.own == Use::Clickable && node.has(States::CHOSEN) {
+            (usage.own, node.id) = (Use::None, 0);
+        }
         let is_seen = document.is_seen(place);
-        let is_needed = node.id != 0 || node.has(States::CHOSEN) || self.is_target(place);
+        let is_needed = node.id != 0 || node.has(States::CHOSEN) && is_seen || self.is_target(place);
         if item.tag == "svg"
             && role == Role::Generic
             && (document.has_own_label(place) || dom.children(place).any(|child| dom.items[child].tag == "title"))
         {
             node.role = Role::Image;
+        }
+        if dom.get(place, "src").starts_with("http") {
+            node.url = clean(dom.get(place, "src"), Spaces::Collapse);
         }
         match node.role {
             Role::Frame if is_seen && item.rect.is_some_and(|rect| rect.width() > 4 && rect.height() > 4) => {
@@ -332,6 +369,9 @@ impl Distiller<'_> {
         }
         match node.role {
             Role::Heading => node.level = heading_level(dom, place),
+            Role::List if self.wishes.rich => {
+                node.hint = dom.get(place, "start").parse().map(|start: u32| start.to_string()).unwrap_or_default();
+            }
             Role::Pre => (context.in_pre, node.hint) = (true, self.code_language(place)),
             _ => {}
         }

@@ -68,8 +68,12 @@ pub fn markdown(nodes: &[Node]) -> Vec<Line> {
 fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, String)> {
     let mut done: Vec<(usize, String)> = Vec::new();
     let mut is_open = false;
-    for index in indices {
-        let node = &nodes[index];
+    let indices: Vec<usize> = indices.collect();
+    let mut rest = &indices[..];
+    while !rest.is_empty() {
+        let (language, from_here) = code_banner(nodes, rest).unwrap_or(("", rest));
+        let (index, node) = (from_here[0], &nodes[from_here[0]]);
+        rest = &from_here[1..];
         let inner = || blocks(nodes, children(nodes, index));
         let is_phrase = node.role.is_control() && subtree_end(nodes, index) == index + 1
             || matches!(
@@ -99,7 +103,10 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
             }
             Role::Heading => format!("{} {}", "#".repeat(node.level.into()), phrases(nodes, index)),
             Role::Separator => "---".to_owned(),
-            Role::Pre => code_block(&node.hint, &nodes[index + 1..subtree_end(nodes, index)]),
+            Role::Pre => {
+                let language = if node.hint.is_empty() { language } else { &node.hint };
+                code_block(language, &nodes[index + 1..subtree_end(nodes, index)])
+            }
             Role::Blockquote => format!("> {}", joined(inner(), "\n\n").replace('\n', "\n> ")),
             Role::List => list(nodes, index),
             role if role.is_table()
@@ -117,6 +124,23 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
         is_open = false;
     }
     done
+}
+
+/// A bar over a code block, such as "python [Copy] [Download]": its language, and the siblings from the block on.
+fn code_banner<'n, 's>(nodes: &'n [Node], siblings: &'s [usize]) -> Option<(&'n str, &'s [usize])> {
+    let first = &nodes[siblings[0]];
+    let is_language = first.role == Role::Text
+        && first.has(States::NEW_LINE)
+        && first.name.len() <= 20
+        && first.name.chars().all(|letter| letter.is_ascii_alphanumeric() || "+#-".contains(letter));
+    let is_button = |index: &&usize| {
+        let node = &nodes[**index];
+        node.role == Role::Button || node.role == Role::Generic && node.id != 0 && !node.has(States::SCROLLABLE)
+    };
+    let bar = &siblings[usize::from(is_language)..];
+    let buttons = bar.iter().take(5).take_while(is_button).count();
+    let is_code = nodes[*bar.get(buttons)?].role == Role::Pre;
+    (buttons > 0 && is_code).then(|| (if is_language { &*first.name } else { "" }, &bar[buttons..]))
 }
 
 fn joined(blocks: Vec<(usize, String)>, between: &str) -> String {
@@ -146,6 +170,7 @@ fn phrase(nodes: &[Node], index: usize) -> String {
             code if code.contains('`') => format!("`` {code} ``"),
             code => format!("`{code}`"),
         },
+        Role::Image if !node.url.is_empty() => format!("![{name}]({})", escaped(&node.url)),
         Role::Image if !name.is_empty() => format!("![{name}]"),
         Role::Link if !node.url.is_empty() => format!("[{name}]({})", escaped(&node.url)),
         role if role.is_checkable() => format!("[{}] {name}", if node.has(States::CHECKED) { 'x' } else { ' ' }),
@@ -165,12 +190,18 @@ fn code_block(language: &str, content: &[Node]) -> String {
 }
 
 fn list(nodes: &[Node], index: usize) -> String {
-    let item = |(nth, item): (usize, usize)| {
-        let marker = if nodes[index].has(States::ORDERED) { format!("{}. ", nth + 1) } else { "- ".to_owned() };
-        let content = joined(blocks(nodes, std::iter::once(item)), "\n");
-        format!("{marker}{}", content.replace('\n', &format!("\n{}", " ".repeat(marker.len()))))
+    let item = |(number, item): (u64, usize)| {
+        let marker = if nodes[index].has(States::ORDERED) { format!("{number}. ") } else { "- ".to_owned() };
+        let mut content = String::new();
+        for (first, block) in blocks(nodes, std::iter::once(item)) {
+            let gap = if matches!(nodes[first].role, Role::List | Role::Pre) { "\n" } else { "\n\n" };
+            content.extend([if content.is_empty() { "" } else { gap }, &block]);
+        }
+        let indented = |line: &str| if line.is_empty() { String::new() } else { " ".repeat(marker.len()) + line };
+        marker.clone() + content.split('\n').map(indented).collect::<Vec<_>>().join("\n").trim_start()
     };
-    children(nodes, index).enumerate().map(item).collect::<Vec<_>>().join("\n")
+    let start: u32 = nodes[index].hint.parse().unwrap_or(1);
+    (start.into()..).zip(children(nodes, index)).map(item).collect::<Vec<_>>().join("\n")
 }
 
 fn table(nodes: &[Node], index: usize) -> String {

@@ -16,7 +16,7 @@ pub use find::{Match, find};
 pub use lines::{lines, state_words};
 pub use markdown::{main_content, markdown, without_styles};
 pub use tree::tree;
-pub use writer::{Line, escaped, refs_in};
+pub use writer::{Line, escaped, refs_in, unescaped};
 
 #[cfg(test)]
 mod tests;

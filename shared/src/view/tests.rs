@@ -122,6 +122,11 @@ proptest! {
     }
 
     #[test]
+    fn escaping_can_be_undone(text in r"(@e[0-9]|\\?\[(button|link|x)[ \],]|[a-d @\\\[é]){0,12}") {
+        prop_assert_eq!(unescaped(&escaped(&text)), text);
+    }
+
+    #[test]
     fn markdown_keeps_the_words_of_every_text(nodes in outline()) {
         let plain: Vec<Node> = nodes.into_iter().filter(|node| node.depth == 0 && node.role == Role::Text).collect();
         let text: String = markdown(&plain).into_iter().map(|line| line.text).collect();

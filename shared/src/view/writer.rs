@@ -131,6 +131,16 @@ pub fn escaped(text: &str) -> String {
     buffer
 }
 
+/// Undoes [`escaped`], for text that leaves as data. A page's own `@\e1` also loses its backslash.
+pub fn unescaped(text: &str) -> String {
+    let is_escape = |at: usize| {
+        let rest = &text[at + 1..];
+        let is_ref = rest.strip_prefix('e').is_some_and(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit()));
+        is_ref && text[..at].ends_with('@') || rest.strip_prefix('[').is_some_and(starts_with_keyword)
+    };
+    text.char_indices().filter(|(at, letter)| *letter != '\\' || !is_escape(*at)).map(|(_, letter)| letter).collect()
+}
+
 /// The refs in rendered text. Page text holds none, since it is escaped.
 pub fn refs_in(text: &str) -> impl Iterator<Item = u32> {
     let number =
