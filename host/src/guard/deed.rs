@@ -73,8 +73,7 @@ impl Deed<'_> {
                     let hold =
                         Hold { choices, folder: Some(upload.folder()), ..Hold::new(Category::Upload, &site, words) };
                     return Ok(Some(
-                        hold.with("Files", &upload.names().join("\n"))
-                            .with("Folder", &upload.folder().to_string_lossy()),
+                        hold.with("Files", &upload.listing()).with("Folder", &upload.folder().to_string_lossy()),
                     ));
                 }
                 Some(_) => {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use tabwarden_shared::{Result, error, fail};
 
+use super::outbox;
 use crate::app::App;
 use crate::storage::{create_private_dir, open_private, sha256_hex, write_atomically};
 
@@ -18,7 +19,11 @@ const LARGEST_OUTPUT: u64 = 128 << 20;
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// Files that exist, by their real paths.
-pub struct Upload(Vec<PathBuf>);
+pub struct Upload {
+    files: Vec<PathBuf>,
+    /// What is judged: each file, or for one from the outbox the files that it was made from.
+    sources: Vec<PathBuf>,
+}
 
 impl Upload {
     pub fn of(app: &App, files: &[String]) -> Result<Self> {
@@ -31,32 +36,40 @@ impl Upload {
             _ if !Path::new(file).is_absolute() => {
                 Err(error!(InvalidArguments, "upload: {file:?} is not an absolute path"))
             }
-            Ok(real) if private.iter().any(|folder| real.starts_with(folder)) => {
-                Err(error!(FileRefused, "{file:?} is one of tabwarden's own files"))
-            }
             Ok(real) if real.is_file() => Ok(real),
             Ok(_) => Err(error!(FileRefused, "{file:?} is not a file")),
             Err(fault) => Err(error!(FileRefused, "{file:?} cannot be read: {fault}")),
         };
-        files.iter().map(real).collect::<Result<_>>().map(Self)
+        let files: Vec<PathBuf> = files.iter().map(real).collect::<Result<_>>()?;
+        let sources_of = |file: &PathBuf| outbox::sources(&app.paths, file).unwrap_or_else(|| vec![file.clone()]);
+        let sources: Vec<PathBuf> = files.iter().flat_map(sources_of).collect();
+        match sources.iter().find(|file| private.iter().any(|folder| file.starts_with(folder))) {
+            Some(file) => fail!(FileRefused, "{file:?} is one of tabwarden's own files"),
+            None => Ok(Self { files, sources }),
+        }
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0.iter().map(|file| file.to_string_lossy().into_owned()).collect()
+        self.files.iter().map(|file| file.to_string_lossy().into_owned()).collect()
+    }
+
+    /// For the operator: the files whose content would leave, one a line.
+    pub(super) fn listing(&self) -> String {
+        self.sources.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join("\n")
     }
 
     pub(super) fn is_allowed(&self, app: &App) -> bool {
         let folders: Vec<PathBuf> =
             app.config.files.upload_from.iter().filter_map(|folder| fs::canonicalize(folder).ok()).collect();
-        self.0.iter().all(|file| folders.iter().any(|folder| file.starts_with(folder)))
+        self.sources.iter().all(|file| folders.iter().any(|folder| file.starts_with(folder)))
     }
 
     /// The deepest folder that holds them all.
     pub(super) fn folder(&self) -> PathBuf {
-        self.0[0]
+        self.sources[0]
             .ancestors()
             .skip(1)
-            .find(|folder| self.0.iter().all(|file| file.starts_with(folder)))
+            .find(|folder| self.sources.iter().all(|file| file.starts_with(folder)))
             .unwrap_or(Path::new("/"))
             .to_owned()
     }

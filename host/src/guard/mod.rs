@@ -10,6 +10,7 @@ pub mod gate;
 mod grants;
 mod mask;
 mod operator;
+pub mod outbox;
 mod paint;
 mod picture;
 mod sight;
