@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod agent;
 pub mod app;
+pub mod ask;
 pub mod browser;
 pub mod cli;
 pub mod client;

@@ -87,6 +87,23 @@ codes! {
     JournalUnavailable, true, "Tell the operator; `tabwarden doctor` checks the journal.";
     ModelError, true, "Tell the operator; `tabwarden doctor` checks the model's settings.";
     ToolError, false, "Correct the call, or go on without it.";
+    SiteFileInvalid, false, "Correct the site file; `tabwarden doctor` checks it.";
+    WrongSite, false, "Tell the operator where the chat's address leads; they may have to sign in there.";
+    SignedOut, false, "Ask the operator to sign in to the site in that browser, then ask again.";
+    CaptchaShown, false, "Ask the operator to solve it, then ask again.";
+    PageBlocked, false, "Ask the operator to answer the site's dialog, then ask again.";
+    SiteChanged, false, "Tell the operator; `tabwarden doctor --sites` names the selector to correct in the site file.";
+    SiteBusy, true, "Ask again later.";
+    SiteError, false, "Tell the operator what the site said.";
+    ModelUnavailable, false, "Choose another from `tabwarden models list`.";
+    ConversationDeleted, false, "Ask again with --new.";
+    ConversationInUse, true, "Wait for the other run, or ask with --new.";
+    TooManySends, true, "Wait for one of the other runs to end, then ask again.";
+    SendUncertain, false, "Do not send it again: run `tabwarden ask --continue`.";
+    AnswerPending, true, "Run `tabwarden ask --continue`.";
+    AnswerEmpty, false, "Ask again in other words, or with another model.";
+    AnswerIncomplete, false, "Do not rely on details.partial. Ask for the rest, or ask again.";
+    AnswerMalformed, true, "Ask again, or read details.response yourself.";
     Internal, false, "See `tabwarden logs`.";
 }
 

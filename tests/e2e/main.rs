@@ -5,6 +5,7 @@
 pub mod support;
 
 mod agent;
+mod ask;
 mod cli;
 mod detection;
 mod client;

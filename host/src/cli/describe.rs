@@ -8,6 +8,7 @@ use tabwarden_shared::{Code, Result, error};
 use super::argument::{Argument, Kind};
 use super::grammar::Grammar;
 use super::output::{EXIT_CODES, exit_code};
+use crate::ask;
 use crate::doors::{line, socket};
 use crate::lifecycle::{endpoint, extension};
 use crate::paths::Paths;
@@ -34,6 +35,7 @@ pub fn discover(paths: &Paths) -> Value {
             "extension": paths.extension_dir().to_string_lossy(),
         },
         "actions": SPECS.iter().map(action).collect::<Value>(),
+        "ask": ask::describe::discover(paths),
         "errors": Code::iter().map(|code| code.to_string()).collect::<Value>(),
         "exit_codes": EXIT_CODES.iter().enumerate().map(|(code, meaning)| (code.to_string(), *meaning)).collect::<Value>(),
         "limits": {
@@ -47,10 +49,11 @@ pub fn discover(paths: &Paths) -> Value {
 /// One action's JSON Schema, or each action's by name.
 pub fn schema(action: Option<&str>) -> Result<Value> {
     let Some(name) = action else {
-        return Ok(SPECS.iter().map(|spec| (spec.name, whole_schema(spec))).collect());
+        return Ok(SPECS.iter().map(|spec| (spec.name, whole_schema(spec))).chain(ask::describe::schemas()).collect());
     };
     let spec = Spec::named(&name.replace('-', "_"));
-    spec.map(whole_schema).ok_or_else(|| error!(UnknownAction, "there is no action {name:?}"))
+    let of_ask = || ask::describe::schemas().find(|(own, _)| *own == name.replace('_', ".")).map(|(_, schema)| schema);
+    spec.map(whole_schema).or_else(of_ask).ok_or_else(|| error!(UnknownAction, "there is no action {name:?}"))
 }
 
 fn whole_schema(spec: &Spec) -> Value {

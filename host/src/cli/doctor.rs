@@ -7,8 +7,11 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tabwarden_shared::wire::Door;
 
-use super::output::{Format, Printer, say};
+use super::output::{Format, Printer, say, warn};
+use crate::ask::Caller;
+use crate::ask::examine::{Depth, examine};
 use crate::client::BlockingClient;
 use crate::config::Config;
 use crate::doors::control::Control;
@@ -25,6 +28,15 @@ const SET_UP: &str = "Run `tabwarden install` for your own browser, or `tabwarde
 pub struct Doctor {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     output: Format,
+    /// Also open each chat site of `ask`, and check that it would take a prompt
+    #[arg(long)]
+    sites: bool,
+    /// Also send each chat site one short prompt, from your account
+    #[arg(long)]
+    live: bool,
+    /// Check only this chat site
+    #[arg(short, long)]
+    provider: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -59,7 +71,7 @@ fn fail(detail: impl Into<String>, fix: impl Into<String>) -> Finding {
 impl Doctor {
     pub fn run(&self, paths: &Paths) -> Result<ExitCode> {
         let chain = Chain::examine(paths)?;
-        let findings = [
+        let mut findings = vec![
             ("settings", chain.settings()),
             ("socket", chain.socket()),
             ("browser", chain.browser()),
@@ -70,7 +82,11 @@ impl Doctor {
             ("vault", chain.vault()),
             ("journal", chain.journal()),
         ];
-        let findings: Vec<_> = findings.into_iter().chain(errands(paths)).collect();
+        findings.extend(errands(paths));
+        let chats = self.chats(paths)?;
+        findings.extend(chats.iter().map(|(name, found)| {
+            (&**name, found.as_ref().map_or_else(|fault| fail(fault.to_string(), fault.suggestions.join(" ")), ok))
+        }));
         let healthy = findings.iter().all(|(_, finding)| finding.state != State::Fail);
         if self.output == Format::Text {
             say(&present::harmless(
@@ -82,10 +98,22 @@ impl Doctor {
         }
         Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+
+    fn chats(&self, paths: &Paths) -> Result<Vec<(String, tabwarden_shared::Result<String>)>> {
+        let depth = if self.live {
+            Depth::Live
+        } else if self.sites {
+            Depth::Pages
+        } else {
+            Depth::Files
+        };
+        let caller = Caller { paths, door: Door::Cli, events: &|_, data| data["message"].as_str().map_or((), warn) };
+        Ok(super::ask::runtime()?.block_on(examine(&caller, depth, self.provider.as_deref())))
+    }
 }
 
 /// The model and the MCP servers, where any are set. Only the host knows how they stand.
-fn errands(paths: &Paths) -> impl Iterator<Item = (&'static str, Finding)> {
+fn errands<'a>(paths: &Paths) -> impl Iterator<Item = (&'a str, Finding)> {
     let host = BlockingClient::connect_if_running(paths);
     let state =
         host.and_then(|mut host| host.status().and_then(|_| host.control(&Control::AgentState))).unwrap_or_default();

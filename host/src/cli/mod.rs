@@ -3,6 +3,7 @@
 mod action;
 mod agent;
 mod argument;
+mod ask;
 mod describe;
 mod doctor;
 mod grammar;
@@ -64,6 +65,8 @@ enum Command {
     Agent(agent::Errand),
     /// Have the configured model take data from the page, however long it is
     Extract(agent::Extract),
+    #[command(flatten)]
+    Ask(Box<ask::AskCommand>),
     /// Show the host's log
     Logs(logs::Logs),
     /// Print, as JSON, what this tabwarden can do and where to reach it
@@ -109,7 +112,13 @@ fn run() -> Result<ExitCode> {
         return Ok(action::run(&paths, spec, &rest));
     }
     let is_plain = words.first().is_some_and(|first| Command::has_subcommand(first));
-    let matches = if is_plain { Cli::command() } else { with_actions() }.get_matches();
+    let matches = if is_plain { Cli::command() } else { with_actions() }.try_get_matches();
+    let matches = match matches {
+        Err(fault) if words.first().is_some_and(|first| ask::AskCommand::has_subcommand(first)) => {
+            return Ok(ask::misuse(&words, &fault));
+        }
+        matches => matches.unwrap_or_else(|fault| fault.exit()),
+    };
     match Cli::from_arg_matches(&matches)?.command {
         Command::Install { webbridge: false } => lifecycle::install(&paths)?,
         Command::Install { webbridge: true } => lifecycle::install(&paths).and_then(|()| webbridge::add(&paths))?,
@@ -124,6 +133,7 @@ fn run() -> Result<ExitCode> {
         Command::Mcp(mcp) => mcp.run(paths)?,
         Command::Agent(errand) => return Ok(errand.run(&paths)),
         Command::Extract(extract) => return Ok(extract.run(&paths)),
+        Command::Ask(command) => return command.run(&paths, &matches),
         Command::Logs(logs) => logs.run(&paths)?,
         Command::Discover => return Ok(output::say(&present::pretty_json(&describe::discover(&paths)))),
         Command::Schema { action } => {

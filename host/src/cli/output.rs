@@ -43,7 +43,7 @@ pub fn exit_code(code: Code) -> u8 {
         | CredentialNotBound
         | VaultLocked
         | JournalUnavailable => 4,
-        OutcomeUnknown => 5,
+        OutcomeUnknown | SendUncertain => 5,
         _ => 1,
     }
 }

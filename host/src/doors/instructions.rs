@@ -9,6 +9,7 @@ const WORK: &str = include_str!("instructions/work.md");
 const RULES: &str = include_str!("instructions/rules.md");
 const MCP: &str = include_str!("instructions/mcp.md");
 const CLI: &str = include_str!("instructions/cli.md");
+const ASK: &str = include_str!("instructions/ask.md");
 const HTTP: &str = include_str!("instructions/http.md");
 const SUMMARY: &str = include_str!("instructions/summary.md");
 const SKILL_HEAD: &str = include_str!("instructions/skill.md");
@@ -34,7 +35,7 @@ pub fn for_http(port: u16) -> String {
 
 /// `SKILL.md`.
 pub fn skill() -> String {
-    format!("{SKILL_HEAD}{}", manual(&[CLI]))
+    format!("{SKILL_HEAD}{}", manual(&[CLI, ASK]))
 }
 
 /// `/llms.txt`.

@@ -17,6 +17,7 @@ use tokio::sync::watch;
 
 use super::instructions;
 use super::tools::{self, Answer, Tool};
+use crate::ask;
 use crate::client::Client;
 use crate::config::Config;
 use crate::paths::Paths;
@@ -29,6 +30,9 @@ pub struct Mcp {
     /// The session of calls that name none. Default: one of this client's own
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
+    /// Also list this set of tools. `ask` adds ask, vision_analyze and vision_compare
+    #[arg(long, value_name = "SET", value_parser = ["ask"])]
+    tools: Option<String>,
 }
 
 impl Mcp {
@@ -37,6 +41,7 @@ impl Mcp {
         // The host refuses to start on broken settings, and each call then tells the client why.
         let config = Config::load(&paths.config_file()).unwrap_or_default();
         let server = Server {
+            ask: self.tools.map(|_| ask::Tools::new(paths.clone())),
             host: Client::new(paths),
             session: self.session.unwrap_or_else(|| format!("mcp-{:.8}", uuid::Uuid::new_v4().to_string())),
             with_scripts: !config.scripts.allow.is_empty(),
@@ -57,6 +62,7 @@ impl Mcp {
 
 struct Server {
     host: Client,
+    ask: Option<ask::Tools>,
     session: String,
     with_scripts: bool,
     extract: Option<Tool>,
@@ -64,12 +70,20 @@ struct Server {
 
 impl Server {
     fn tools(&self) -> Vec<Tool> {
-        tools::list(self.with_scripts).into_iter().chain(self.extract.clone()).map(with_session).collect()
+        tools::list(self.with_scripts)
+            .into_iter()
+            .chain(self.extract.clone())
+            .map(with_session)
+            .chain(self.ask.iter().flat_map(ask::Tools::list))
+            .collect()
     }
 
     /// `progress` hears what the call waits for. Dropping the future cancels it.
-    async fn answer(&self, tool: &str, args: Map<String, Value>, progress: impl FnMut(String)) -> Answer {
+    async fn answer(&self, tool: &str, args: Map<String, Value>, progress: impl Fn(String) + Sync) -> Answer {
         match tool {
+            tool if let Some(ask) = self.ask.as_ref().filter(|_| ask::Tools::has(tool)) => {
+                ask.answer(tool, args, progress).await
+            }
             tools::SCHEMA => Answer::of_host(tools::schema(&args)),
             action => Answer::of(action, self.act(action, args, progress).await),
         }

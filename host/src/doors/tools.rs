@@ -110,7 +110,7 @@ pub fn describe(spec: &Spec, is_shown: impl Fn(&str) -> bool) -> (String, Map<St
 }
 
 /// Keeps what tells a model how to call, and drops the `null` that stands for an argument left out.
-fn plain(schema: &Map<String, Value>) -> Map<String, Value> {
+pub fn plain(schema: &Map<String, Value>) -> Map<String, Value> {
     let inner = |schema: &Value| schema.as_object().map(plain).unwrap_or_default();
     let keep = |(key, value): (&String, &Value)| {
         let value = match (key.as_str(), value) {

@@ -107,7 +107,7 @@ impl Request {
     }
 }
 
-fn arguments<T: DeserializeOwned>(action: &str, args: Map<String, Value>) -> Result<T> {
+pub fn arguments<T: DeserializeOwned>(action: &str, args: Map<String, Value>) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(args)).map_err(|fault| {
         let (path, cause) = (fault.path().to_string(), fault.inner().to_string());
         let error = match cause.strip_prefix("missing field ") {
