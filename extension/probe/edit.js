@@ -78,9 +78,9 @@ function holds({ id, value }) {
   const element = elementOfId.get(id)?.deref();
   if (!(element instanceof HTMLElement) || !element.isConnected) return true;
   const content = contentOf(element);
+  if (content === value) return true;
   const bare = (/** @type {string} */ text) => text.replace(/[^\p{L}\p{N}]+/gu, "").toLowerCase();
   const [now, wanted, before] = [content, value, replaced.get(element) ?? ""].map(bare);
-  if (content === value) return true;
   if (!value) return !/[\p{L}1-9]/u.test(content) || (now !== before && !element.isContentEditable);
   // Digits may be grouped, but a number must keep its point and its sign.
   if ([content, value].every((text) => /^-?\d*\.?\d+$/.test(text))) return Number(content) === Number(value) || now === value;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tabwarden_shared::Code;
 use tabwarden_shared::page::{MAX_DEPTH, MAX_NODES};
 
-use crate::support::{Response, Rig, Session, Setup, Site, eventually};
+use crate::support::{PATIENCE, Response, Rig, Session, Setup, Site, eventually};
 
 #[track_caller]
 fn is_past(session: &mut Session, action: &str, args: Value, limit: impl ToString) {
@@ -85,11 +85,14 @@ fn a_fill_of_ten_megabytes_arrives_intact() {
     let (rig, site) = (Rig::headless(), Site::start());
     let page =
         "<textarea wrap=off spellcheck=false oninput=\"fetch('/got', {method: 'POST', body: this.value})\"></textarea>";
-    let mut session = rig.open(&site.page(page));
+    let (session, mut wire) = (rig.open(&site.page(page)), rig.wire());
+    // Chrome itself works on that much text for seconds.
+    wire.stream().set_read_timeout(Some(PATIENCE * 5)).unwrap();
     let words = "Plain words, a \"quote\", a back\\slash and a comma. ".repeat(400);
     let value: String = (0..500).map(|nth| format!("{nth} {words}")).collect();
     assert!(value.len() > 10_000_000);
-    session.begin("fill", json!({"selector": "textarea", "value": value}));
+    let reply =
+        wire.ask(json!({"action": "fill", "args": {"selector": "textarea", "value": value}, "session": session.name}));
+    assert!(reply["ok"] == true && reply.to_string().len() < 5000, "{:.500}", reply.to_string());
     assert!(eventually("the page sent it back", || site.received_at("got").pop()).body == value);
-    assert!(session.finish().unwrap().to_string().len() < 5000);
 }

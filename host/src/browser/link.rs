@@ -17,7 +17,7 @@ use super::framing::frames;
 /// In seconds. Less than a page gets, so that a stalled browser is not blamed on the page.
 const LONGEST_SILENCE: u32 = 12;
 /// A large order may keep the browser and its page busy for this many seconds more for each MiB.
-const GRACE_PER_MIB: u32 = 5;
+const GRACE_PER_MIB: u32 = 10;
 
 /// An answer if it has an `id`, else an event.
 #[derive(Debug, Default, Deserialize)]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use tabwarden_shared::Code;
+use tabwarden_shared::{Code, Error};
 
 use super::{Trap, assert_final};
 use crate::support::{DEBUGGING, Operator, Rig, Session, Setup, until};
@@ -15,15 +15,8 @@ fn headless() -> (Rig, Operator) {
 }
 
 fn fails_with(session: &mut Session, code: Code, words: &str) {
-    let mut last = None;
-    until("a snapshot failed so", || {
-        let fault = session.call("snapshot", json!({})).err();
-        if fault != last {
-            eprintln!("while waiting for {code}: {fault:?}");
-        }
-        last = fault;
-        last.as_ref().is_some_and(|fault| fault.code == code && fault.message.contains(words))
-    });
+    let fits = |fault: Error| fault.code == code && fault.message.contains(words);
+    until("a snapshot failed so", || session.call("snapshot", json!({})).is_err_and(fits));
 }
 
 #[test]
