@@ -195,6 +195,9 @@ class Capture {
         if (/** @type {HTMLOptionElement} */ (element).selected) this.fact(":selected");
         if (element.matches(":disabled")) this.fact(":disabled");
         break;
+      case "ol":
+        if (style.listStyleType === "none") this.fact(":unnumbered");
+        break;
       case "details":
         if (element.hasAttribute("open")) this.fact(":open");
         break;

@@ -86,7 +86,8 @@ function targetFacts(element) {
     tag: element.localName,
     attributes: [...element.attributes]
       .filter(({ name }) => !(isField && name === "value"))
-      .map(({ name, value }) => [name, (name === "href" ? addressOf(element) : value).slice(0, 2000).toWellFormed()]),
+      .map(({ name, value }) => [name, value.slice(0, 2000).toWellFormed()]),
+    address: element.hasAttribute("href") ? addressOf(element) : "",
     submits: !!form && (form === /** @type {Element} */ (element) || ["submit", "image"].includes(element.type)),
     posts: !!form && (element.formMethod || form.getAttribute("method") || "").toLowerCase() === "post",
   };

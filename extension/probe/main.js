@@ -2,9 +2,11 @@
 
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
-  allTexts, writtenTexts, changeCount: () => changeCount, attributeValues, bounds, capture, choose, claim, details, dropForeignFrames, expectKeys, expectPointer, becomesChecked, focusOn, frameWindow, greet,
-  greeting, hitTest, holds, insertSecret, isHovered, arrival, listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce,
-  reveal, scrollPane, seal, secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts,
+  allTexts, arrival, attributeValues, becomesChecked, bounds, capture, choose, claim, details, dropForeignFrames,
+  expectKeys, expectPointer, focusOn, frameWindow, greet, greeting, hasLink, hitTest, holds, insertSecret, isHovered,
+  listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce, reveal, scrollPane, seal,
+  secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts, writtenTexts,
+  changeCount: () => changeCount,
 };
 
 /** @typedef {{initSync(source: {module: Uint8Array}): void, run(probe: Function, request: unknown): Promise<object>}} Engine */
@@ -12,6 +14,22 @@ const PRIMITIVES = {
 let startEngine;
 /** @type {Engine | null | undefined} */
 let engine;
+let wasAsked = false;
+/** A document is rehearsed if it has been left alone this long after loading, and has no more elements than this. */
+const [REHEARSAL_DELAY_MS, LARGEST_REHEARSAL] = [25, 30_000];
+
+/** A failed try is reported to the site as a CSP violation, so there is only one. */
+function theEngine() {
+  if (engine === undefined) engine = startEngine?.() ?? null;
+  return engine;
+}
+
+/** Cold code is several times slower, so it runs once while the agent is still thinking. The result is thrown away. */
+function rehearse() {
+  if (wasAsked || !document.documentElement || !hasAtMost(document.documentElement, LARGEST_REHEARSAL)) return;
+  const look = { changed: false, settle: false, urls: false, rich: false, on_screen: false };
+  if (!theEngine()?.run(callPrimitive, { outline: look })) void callPrimitive("capture", { max_nodes: 1e6, max_depth: 500, marked: [] });
+}
 
 /** @param {string} name @param {unknown} args @returns {Promise<{value?: unknown, fault?: string}>} */
 async function callPrimitive(name, args) {
@@ -25,9 +43,8 @@ async function callPrimitive(name, args) {
 /** @param {{name: string, args: any}} call @returns {Promise<{value?: any, fault?: string}>} */
 async function answer({ name, args }) {
   if (name === "engine") {
-    // A failed try is reported to the site as a CSP violation, so there is only one.
-    if (engine === undefined) engine = startEngine?.() ?? null;
-    return engine ? engine.run(callPrimitive, args) : { fault: "no_engine" };
+    wasAsked = true;
+    return theEngine()?.run(callPrimitive, args) ?? { fault: "no_engine" };
   }
   /** @type {{value?: any}} */
   const reply = await callPrimitive(name, args);
@@ -36,6 +53,7 @@ async function answer({ name, args }) {
 }
 
 function arrival() {
+  setTimeout(rehearse, REHEARSAL_DELAY_MS);
   const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   return { title: document.title.toWellFormed(), status: entry?.responseStatus ?? 0 };
 }
@@ -57,7 +75,9 @@ function arrival() {
     const port = chrome.runtime.connect({ name: "probe" });
     let open = true;
     port.onDisconnect.addListener(() => {
-      open = !!void chrome.runtime.lastError;
+      // Chrome logs an error that nobody has read.
+      void chrome.runtime.lastError;
+      open = false;
       // Wakes a worker that Chrome has stopped, which would otherwise sleep until its alarm.
       if (chrome.runtime?.id) chrome.runtime.connect({ name: "wake" }).disconnect();
     });

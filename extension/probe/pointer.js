@@ -30,6 +30,9 @@ function linkTo(wanted) {
     .sort((one, other) => other.search.length - one.search.length)[0];
 }
 
+/** @param {{url: string}} args */
+const hasLink = ({ url }) => !!linkTo(new URL(url));
+
 /** @param {DOMRect} box */
 const corners = ({ x, y, width, height }) => [x, y, width, height];
 

@@ -96,7 +96,11 @@ function selectedText({ texts, ids }) {
   const selection = getSelection();
   const { ranges } = rangesOf(texts);
   const text = `${selection}`.toWellFormed();
-  if (!selection?.rangeCount || focused()?.matches("input, textarea")) return text;
+  const field = /** @type {HTMLInputElement | null} */ (focused());
+  if (field?.matches("input, textarea")) {
+    return field.selectionStart === null ? text : field.value.slice(field.selectionStart, field.selectionEnd ?? 0).toWellFormed();
+  }
+  if (!selection?.rangeCount) return text;
   const chosen = selection.getRangeAt(0);
   const nodes = [...elements, ...ranges.map((range) => range.commonAncestorContainer)];
   // Ranges in different trees cannot be compared.

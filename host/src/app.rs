@@ -11,7 +11,7 @@ use tabwarden_shared::wire::Door;
 
 use crate::actions;
 use crate::config::Config;
-use crate::guard::{Grants, Masked, Masker, Operator, Turn};
+use crate::guard::{Grants, Links, Masked, Masker, Operator, Turn};
 use crate::journal::Journal;
 use crate::paths::Paths;
 use crate::session::{Browsers, Sessions};
@@ -37,6 +37,7 @@ pub struct App {
     pub browsers: Browsers,
     pub sessions: Sessions,
     pub grants: Grants,
+    pub links: Links,
     pub operator: Operator,
     pub masker: Masker,
     pub started: Instant,
@@ -53,6 +54,7 @@ impl App {
             browsers: Browsers::default(),
             sessions: Sessions::default(),
             grants: Grants::default(),
+            links: Links::default(),
             operator: Operator::default(),
             masker: Masker::default(),
             started: Instant::now(),

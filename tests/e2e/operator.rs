@@ -187,6 +187,7 @@ fn the_panel_pauses_takes_over_and_ends_a_session() {
     panel.shows(&["Paused"]);
     assert_eq!(session.refused("snapshot", json!({})).code, Code::SessionPaused);
     assert_eq!(session.refused("close_session", json!({})).code, Code::SessionPaused);
+    assert_eq!(rig.session().refused("list_tabs", json!({})).code, Code::SessionPaused);
     panel.press("pause");
     panel.shows(&["Active"]);
     session.text();

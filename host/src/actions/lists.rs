@@ -97,7 +97,7 @@ pub async fn choose(turn: &Turn<'_>, target: Target, wanted: &[String]) -> Resul
     let indices: Vec<usize> = wanted.iter().map(index_of).collect::<Result<_>>()?;
     let chosen: Vec<String> = indices.iter().map(|index| labels[*index].clone()).collect();
     let (target, permit) = gate::input(turn, target, Deed::Choose(&chosen)).await?;
-    if permit.was_approved
+    if permit.was_approved()
         && !read(&target).await?.iter().map(|now| &now.label).eq(options.iter().map(|then| &then.label))
     {
         fail!(ElementStale, "it got other options while the operator was deciding");

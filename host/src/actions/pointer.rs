@@ -65,7 +65,7 @@ pub async fn press(
     for _ in 0..TRIES {
         let permit;
         (target, permit) = gate::input(turn, target, deed).await?;
-        if permit.was_approved && count > 1 {
+        if permit.was_approved() && count > 1 {
             fail!(InvalidArguments, "an approval covers one click, not {count}");
         }
         enter_frame(&target, &permit).await?;
@@ -80,7 +80,7 @@ pub async fn press(
                 target.tab.until(DOWNLOAD_PATIENCE, |state| state.news.iter().any(is_download)).await;
                 return Ok((target, permit));
             }
-            "missed" if permit.was_approved => break,
+            "missed" if permit.was_approved() => break,
             "missed" => target = aim(turn, &target.tab, &target.again(Purpose::Click)).await?,
             "slipped" => {
                 let fault = error!(NoEffect, "it was pressed, but moved away before the release, so it got no click");

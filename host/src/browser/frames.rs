@@ -135,13 +135,13 @@ impl Tab {
         };
         let at_first = unknown();
         self.introduce(parent, &at_first).await.ok();
-        let outcomes = join_all(holders.iter().map(|holder| run(holder))).await;
+        let outcomes = join_all(holders.iter().map(run)).await;
         let now = unknown();
         if now.iter().all(|holder| at_first.contains(holder)) {
             return outcomes;
         }
         self.introduce(parent, &now).await.ok();
-        join_all(holders.iter().map(|holder| run(holder))).await
+        join_all(holders.iter().map(run)).await
     }
 
     /// Chrome tells a frame's parent but not its element, so each element greets its frame and the frames say who it was.
@@ -157,14 +157,14 @@ impl Tab {
         let strangers =
             children.filter_map(|frame| Some(frame["frameId"].as_i64()? as i32)).filter(|id| !known.contains(id));
         let listen = async |id| self.call(id, None, Query::ListenForGreeting.into(), &json!({})).await.map(|_| id);
-        let listening: Vec<i32> = join_all(strangers.map(|id| listen(id))).await.into_iter().flatten().collect();
+        let listening: Vec<i32> = join_all(strangers.map(listen)).await.into_iter().flatten().collect();
 
         let nonce = uuid::Uuid::new_v4().to_string();
         self.query::<()>(parent, Query::Greet, json!({"ids": holders, "nonce": nonce})).await?;
         let asked = json!({"nonce": nonce, "ms": GREETING_MS});
         let hear =
             async |id| Some((self.call(id, None, Query::Greeting.into(), &asked).await.ok()?.parse::<u32>().ok()?, id));
-        let mut answers: futures_util::stream::FuturesUnordered<_> = listening.into_iter().map(|id| hear(id)).collect();
+        let mut answers: futures_util::stream::FuturesUnordered<_> = listening.into_iter().map(hear).collect();
         // Hidden frames are greeted by nobody, and are not waited for.
         let mut missing = holders.len();
         while missing > 0

@@ -34,6 +34,7 @@ pub enum Query {
     FrameWindow,
     Greet,
     Greeting,
+    HasLink,
     HitTest,
     Holds,
     IsHovered,

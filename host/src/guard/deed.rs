@@ -6,6 +6,7 @@ use tabwarden_shared::page::{self, Role, Scene, States, subtree_end};
 use tabwarden_shared::risk::{self, Risk};
 use tabwarden_shared::secrets::FieldKind;
 use tabwarden_shared::{Category, Result, fail};
+use url::Url;
 
 use super::approval::Hold;
 use super::{Target, Turn, Upload};
@@ -48,7 +49,7 @@ impl Deed<'_> {
         let mut scene = target.scene.clone();
         let risk = match self {
             Self::Touch => None,
-            Self::Click => first_risk(turn, &mut scene, &target.activated, &site),
+            Self::Click => first_risk(turn, &mut scene, &target.activated),
             Self::Key(chord) => {
                 if chord.text().is_some_and(|text| text != "\r") && target.takes_text() {
                     return plain_text(turn, target, &chord.key, words);
@@ -66,7 +67,7 @@ impl Deed<'_> {
                 (scene.index, scene.target) = (*index, facts.clone());
                 risk::assess_choice(&scene, dragged).map(|risk| (*index, risk))
             }),
-            Self::Upload(upload) => match first_risk(turn, &mut scene, &target.activated, &site) {
+            Self::Upload(upload) => match first_risk(turn, &mut scene, &target.activated) {
                 None if upload.is_allowed(turn.app) => None,
                 None => {
                     let choices = vec![Choice::Once, Choice::Always];
@@ -91,19 +92,13 @@ impl Deed<'_> {
 }
 
 /// Also remembers where a risky link leads, so that it cannot be reached by `navigate` instead.
-fn first_risk(
-    turn: &Turn,
-    scene: &mut Scene,
-    candidates: &[(usize, page::Target)],
-    site: &str,
-) -> Option<(usize, Risk)> {
+fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target)]) -> Option<(usize, Risk)> {
     candidates.iter().find_map(|(index, facts)| {
         (scene.index, scene.target) = (*index, facts.clone());
         let risk = risk::assess(scene)?;
-        let leads_away =
-            |url: &url::Url| url.fragment().is_none() && url.path() != "/" || !url.as_str().starts_with(site);
-        if let Some(url) = facts.attribute("href").and_then(|href| url::Url::parse(href).ok()).filter(leads_away) {
-            turn.app.grants.hold_address(url, risk.clone());
+        let leads_away = facts.attribute("href").is_some_and(|href| !href.is_empty() && !href.starts_with('#'));
+        if let Some(url) = Url::parse(&facts.address).ok().filter(|_| leads_away) {
+            turn.app.links.hold(url, risk.clone());
         }
         Some((*index, risk))
     })
@@ -129,7 +124,7 @@ fn plain_text(turn: &Turn, target: &Target, text: &str, words: String) -> Result
 }
 
 fn key_risk(turn: &Turn, target: &Target, scene: &mut Scene, chord: &Chord) -> Option<(usize, Risk)> {
-    let (site, focus) = (target.site(), target.scene.index);
+    let focus = target.scene.index;
     let node = target.node();
     let is_enter = chord.key == "Enter";
     let is_shortcut = chord.modifiers.intersects(Modifiers::CONTROL | Modifiers::META);
@@ -153,6 +148,13 @@ fn key_risk(turn: &Turn, target: &Target, scene: &mut Scene, chord: &Chord) -> O
     let mut candidates = if is_pressed { target.activated.clone() } else { Vec::new() };
     if submits_form && !breaks_line {
         candidates.extend(target.submitter.clone());
+        // In a command palette the focus stays in the field, and Enter runs the highlighted item.
+        let nodes = &target.scene.nodes;
+        let is_highlighted = |index: &usize| nodes[*index].id != 0 && nodes[*index].has(States::SELECTED);
+        let has_list = node.role == Role::Combobox || target.scene.target.attribute("aria-activedescendant").is_some();
+        candidates.extend(
+            (0..nodes.len()).filter(|_| has_list).filter(is_highlighted).map(|index| (index, page::Target::default())),
+        );
         // A script may take the key for any button of the dialog or box around the focus.
         if target.submitter.as_ref().is_none_or(|(_, facts)| facts.tag == "form") {
             candidates.extend(buttons_near(&target.scene));
@@ -161,7 +163,7 @@ fn key_risk(turn: &Turn, target: &Target, scene: &mut Scene, chord: &Chord) -> O
         // The focus stays on a list while its items take the keys.
         candidates.extend(buttons_near(&target.scene));
     }
-    first_risk(turn, scene, &candidates, &site)
+    first_risk(turn, scene, &candidates)
 }
 
 /// The buttons of the dialog around the focus or over the page, or else the nearest ones.

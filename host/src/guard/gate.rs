@@ -1,6 +1,7 @@
 //! The only maker of permits.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 use tabwarden_shared::engine::{Locator, Purpose};
@@ -15,12 +16,19 @@ use super::{Deed, Target, Turn, Wish, aim, sites};
 use crate::browser::{Dialog, Entry, Frame, Query, Said, Tab};
 
 const MAX_REMEMBERED: usize = 100;
+/// A page that is stuck must not keep the session from leaving it.
+const LINK_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Lets one action reach a page.
 pub struct Permit {
+    was_approved: bool,
+}
+
+impl Permit {
     /// The operator approved it just now, so it must not be tried a second time.
-    pub was_approved: bool,
-    _made_here: (),
+    pub fn was_approved(&self) -> bool {
+        self.was_approved
+    }
 }
 
 /// Asks about the hold, or else about the category that the agent declared. Nothing removes a hold.
@@ -40,7 +48,7 @@ async fn pass(
     for hold in hold.iter().chain(&declared) {
         was_approved |= ask(turn, hold, scene).await?;
     }
-    Ok(Permit { was_approved, _made_here: () })
+    Ok(Permit { was_approved })
 }
 
 /// Clears an input for an element. After an approval the element is found and judged again, and must be unchanged.
@@ -97,30 +105,34 @@ pub async fn plain(turn: &Turn<'_>, tab: &Arc<Tab>, words: &str) -> Result<Permi
 pub async fn address(turn: &Turn<'_>, from: Option<&Arc<Tab>>, url: &Url) -> Result<Permit> {
     sites::admit(turn, url).await?;
     let (site, words) = (sites::origin(url), format!("Open {url}"));
-    let mut hold = turn.app.grants.risk_of_address(url).map(|risk| Hold::of_risk(risk, &site, words.clone()));
-    let is_readable = |tab: &&Arc<Tab>| {
-        tab.url().starts_with("http") && sites::is_address_open(turn, &tab.url()) && !tab.state.borrow().loading
-    };
-    if let Some(tab) = from.filter(|_| hold.is_none()).filter(is_readable) {
+    let mut risk = turn.app.links.held(url);
+    let mut is_judged = risk.is_some();
+    let is_readable = |tab: &&Arc<Tab>| tab.url().starts_with("http") && sites::is_address_open(turn, &tab.url());
+    if let Some(tab) = from.filter(|_| !is_judged).filter(is_readable) {
         let wish = Wish::at(Locator::Link(url.to_string()), Purpose::Look).at_once();
-        // A page that is stuck must not keep the session from leaving it.
-        if let Ok(Ok(link)) = tokio::time::timeout(std::time::Duration::from_secs(1), aim(turn, tab, &wish)).await {
-            hold = Deed::Click
-                .judge(turn, &link)?
-                .map(|hold| Hold { action: format!("{words}, as “{}” does", link.label()), ..hold });
+        let finding = async {
+            let (has_link, _) = tab.query_top::<bool>(Query::HasLink, json!({"url": url.as_str()})).await.ok()?;
+            if has_link { aim(turn, tab, &wish).await.ok() } else { None }
+        };
+        if let Ok(Some(link)) = tokio::time::timeout(LINK_PATIENCE, finding).await {
+            is_judged = true;
+            risk = Deed::Click.judge(turn, &link)?.map(|hold| Risk { category: hold.category, amount: hold.amount });
         }
-        if let Some(entry) = tab.history(0).await.ok().flatten().filter(|entry| entry.url == url.as_str()) {
-            hold = hold.or(repeat_hold(tab, &entry, &site));
+        if tab.url() == url.as_str()
+            && let Some(entry) = tab.history(0).await?
+        {
+            risk = risk.or(repeat_risk(tab, &entry));
         }
     }
+    let risk = risk.or_else(|| turn.app.links.judge_read(url).filter(|_| !is_judged));
+    let hold = risk.map(|risk| Hold::of_risk(risk, &site, words.clone()));
     turn.note_target(url.as_str());
     turn.notes.lock().site.clone_from(&site);
     pass(turn, hold, &site, words, None).await
 }
 
-fn repeat_hold(tab: &Tab, entry: &Entry, site: &str) -> Option<Hold> {
-    let risk = tab.memory.lock().held_entries.iter().find(|(id, _)| *id == entry.id)?.1.clone();
-    Some(Hold::of_risk(risk, site, format!("Load {} again, which may repeat what led to it", entry.url)))
+fn repeat_risk(tab: &Tab, entry: &Entry) -> Option<Risk> {
+    tab.memory.lock().held_entries.iter().find(|(id, _)| *id == entry.id).map(|(_, risk)| risk.clone())
 }
 
 /// Clears loading a page of the tab's history again.
@@ -128,7 +140,15 @@ pub async fn history(turn: &Turn<'_>, tab: &Arc<Tab>, entry: &Entry) -> Result<P
     let url = sites::parse(&entry.url)?;
     sites::admit(turn, &url).await?;
     let site = sites::origin(&url);
-    pass(turn, repeat_hold(tab, entry, &site), &site, format!("Load {url}"), None).await
+    let words = format!("Load {url} again, which may repeat what led to it");
+    pass(
+        turn,
+        repeat_risk(tab, entry).map(|risk| Hold::of_risk(risk, &site, words)),
+        &site,
+        format!("Load {url}"),
+        None,
+    )
+    .await
 }
 
 /// Clears answering a dialog. Dismissing one needs nothing, not even a site that is allowed.

@@ -2,7 +2,6 @@
 //!
 //! Lasting grants are kept in the extension's storage, so that no file of the host's can approve anything.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -12,9 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tabwarden_shared::Category;
 use tabwarden_shared::operator::{Choice, GrantView};
-use tabwarden_shared::risk::Risk;
 use tabwarden_shared::wire::Door;
-use url::Url;
 
 use super::Turn;
 use super::approval::Hold;
@@ -25,7 +22,6 @@ const STORAGE_KEY: &str = "grants";
 const STORAGE_VERSION: u64 = 1;
 /// How long a denial stands, so that an agent cannot wear the operator down.
 const REFUSAL: Duration = Duration::from_secs(600);
-const MAX_HELD_ADDRESSES: usize = 500;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Terms {
@@ -52,8 +48,6 @@ struct Grant {
 #[derive(Default)]
 pub struct Grants {
     list: Mutex<(u64, Vec<Grant>)>,
-    /// Where links lead that were held.
-    held_addresses: Mutex<VecDeque<(Url, Risk)>>,
 }
 
 fn caller_kind(turn: &Turn) -> (Door, u64) {
@@ -179,22 +173,5 @@ impl Grants {
             Some(GrantView { id: grant.id, category, site, scope, allows })
         };
         self.list.lock().1.iter().filter(|grant| grant.is_live()).filter_map(view).collect()
-    }
-
-    pub(super) fn hold_address(&self, address: Url, risk: Risk) {
-        let mut held = self.held_addresses.lock();
-        held.retain(|(known, _)| *known != address);
-        held.push_front((address, risk));
-        held.truncate(MAX_HELD_ADDRESSES);
-    }
-
-    /// Parameters added to a held address do not free it.
-    pub(super) fn risk_of_address(&self, url: &Url) -> Option<Risk> {
-        let matches = |held: &Url| {
-            held.origin() == url.origin()
-                && held.path() == url.path()
-                && held.query_pairs().all(|pair| url.query_pairs().any(|given| given == pair))
-        };
-        self.held_addresses.lock().iter().find(|(held, _)| matches(held)).map(|(_, risk)| risk.clone())
     }
 }

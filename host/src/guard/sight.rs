@@ -91,6 +91,9 @@ pub async fn look(turn: &Turn<'_>, tab: &Tab, wish: &Look) -> Result<Sight> {
         document.texts.push(text);
         document.ids.extend((node.id != 0).then_some(node.id));
     }
+    if wish.urls {
+        turn.app.links.note(&nodes);
+    }
     let mut refs = tab.refs.lock();
     let mut present = 0;
     for (node, document) in nodes.iter_mut().zip(documents_of).filter(|(node, _)| node.id != 0) {

@@ -92,7 +92,7 @@ impl<'a> Turn<'a> {
     /// Fails while the operator has the session.
     pub fn ensure_free(&self) -> Result<()> {
         let state = self.session.state();
-        if state.paused {
+        if state.is_paused() {
             fail!(
                 SessionPaused,
                 "the operator has paused session {:?}; they can resume it in the toolbar panel",
@@ -107,6 +107,20 @@ impl<'a> Turn<'a> {
 
     /// Counts the action against the session's limits.
     pub async fn admit(&self) -> Result<()> {
+        // A new name is no way out of a pause.
+        if self.session.state().browser.is_none() {
+            let is_paused = |other: &Arc<Session>| {
+                let state = other.state();
+                state.is_paused() && state.program == self.caller.program
+            };
+            if let Some(paused) = self.app.sessions.active().into_iter().find(is_paused) {
+                fail!(
+                    SessionPaused,
+                    "the operator has paused session {:?}, so its program can start no other",
+                    paused.name
+                );
+            }
+        }
         let limits = &self.app.config.limits;
         let due = {
             let mut state = self.session.state();

@@ -65,7 +65,7 @@ impl Browsers {
         }
         let mut state = session.state();
         if bound.is_some_and(|bound| !Arc::ptr_eq(&bound, &browser)) {
-            state.group = None;
+            (state.group, state.paused) = (None, false);
         }
         state.browser = Some(browser.clone());
         Ok(browser)

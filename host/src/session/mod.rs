@@ -112,6 +112,13 @@ pub struct State {
     group: Option<i64>,
 }
 
+impl State {
+    /// A pause ends with its browser, whose panel alone could lift it.
+    pub fn is_paused(&self) -> bool {
+        self.paused && self.browser.as_ref().is_some_and(|browser| browser.is_connected())
+    }
+}
+
 impl Session {
     fn new(name: &str) -> Self {
         Self {

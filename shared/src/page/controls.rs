@@ -136,6 +136,10 @@ fn is_clickable(document: &Document, place: usize, has_own_cursor: bool, below: 
     if item.end - place > LARGEST_LISTENER || dom.has(place, ":partial") {
         return false;
     }
+    // Code blocks listen only to show their own buttons.
+    if dom.children(place).chain([place]).any(|part| dom.items[part].tag == "pre") {
+        return false;
+    }
     let is_collection = |outer: usize| matches!(dom.items[outer].tag, "ul" | "ol" | "table" | "tbody");
     if dom.has(place, ":listens") {
         return !is_collection(place) && !document.role(place).is_dialog() && document.role(place) != Role::Form;

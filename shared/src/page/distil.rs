@@ -11,6 +11,8 @@ use super::{Node, Role, States, identity};
 
 /// A clickable element with more text than this keeps its lines, rather than take them as its name.
 const LONGEST_NAME: usize = 200;
+/// The same, for a control with other controls inside it.
+const LONGEST_HOLDER_NAME: usize = 30;
 /// A formula's source is unseen, like a picture's description, so it may not be an essay.
 const LONGEST_FORMULA: usize = 2000;
 
@@ -108,7 +110,7 @@ impl Distiller<'_> {
             () if item.flows() || self.document.sights.of(place) == Sight::Away && item.end - place <= 2 => Gap::None,
             () if item.is_block() => Gap::Block,
             () if context.in_pre => Gap::None,
-            () => Gap::Space,
+            () => Gap::Apart,
         };
         self.flow.gap(gap);
         let usage = self.usages[place];
@@ -230,17 +232,17 @@ impl Distiller<'_> {
         if is_field {
             node.hint = self.field_hint(place, &node);
         } else if !holds_usable && node.value.is_empty() {
-            let shown = if node.name.is_empty() || document.has_own_label(place) {
-                document.visible_text(place, ' ')
-            } else {
-                String::new()
-            };
+            let is_labelled = document.has_own_label(place) || dom.related(place, "label").next().is_some();
+            let shown =
+                if node.name.is_empty() || is_labelled { document.visible_text(place, ' ') } else { String::new() };
             if node.name.is_empty() {
                 node.name = shown;
             } else if shown.chars().any(char::is_alphanumeric)
                 && !node.name.to_lowercase().contains(&shown.to_lowercase())
             {
                 node.hint = shown;
+            } else if !is_labelled {
+                node.hint = self.unspoken(place);
             }
         }
         let is_label =
@@ -254,7 +256,10 @@ impl Distiller<'_> {
         if context.in_pre {
             self.flow.preformatted(place, "");
         }
-        let muted = node.role.is_named_by_content() && !document.has_own_label(place);
+        let is_named_by_content = node.role.is_named_by_content() && !document.has_own_label(place);
+        // A card or a summary reads better as its own lines than as one long name.
+        let muted = is_named_by_content && node.name.len() <= LONGEST_HOLDER_NAME;
+        node.states.set(States::NAME_IN_CONTENT, holds_usable && is_named_by_content && !muted);
         let index = self.flow.open(place, node);
         if item.tag == "select" {
             self.options(place);
@@ -262,6 +267,14 @@ impl Distiller<'_> {
             self.children(place, Context { muted, ..context });
         }
         self.flow.close(index, true);
+    }
+
+    /// Words that a control shows but keeps from its name, such as a count or a number.
+    fn unspoken(&self, place: usize) -> String {
+        let dom = &self.document.dom;
+        let parts = (place + 1..dom.items[place].end).filter(|part| dom.is(*part, "aria-hidden", "true"));
+        let shown = parts.map(|part| self.document.visible_text(part, ' '));
+        shown.filter(|text| text.chars().any(char::is_alphanumeric)).collect::<Vec<_>>().join(" ")
     }
 
     /// The options of a `select` have no refs: they are chosen by label.

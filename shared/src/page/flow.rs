@@ -12,6 +12,8 @@ const ONE_LINE_PX: i32 = 72;
 pub enum Gap {
     #[default]
     None,
+    /// The edge of an inline box: a space, unless punctuation hugs it.
+    Apart,
     Space,
     LineBreak,
     /// A new line, unless the boxes stand side by side.
@@ -46,7 +48,8 @@ impl Flow {
         self.last_rect = next;
         match std::mem::take(&mut self.gap) {
             Gap::None => States::empty(),
-            Gap::Space => States::SPACED,
+            Gap::Apart if self.last_text().is_some_and(|last| last.ends_with(['(', '[', '“'])) => States::empty(),
+            Gap::Apart | Gap::Space => States::SPACED,
             Gap::Block if is_beside => States::SPACED,
             Gap::LineBreak => States::NEW_LINE | States::SAME_BLOCK,
             Gap::Block | Gap::Line => States::NEW_LINE,
@@ -122,6 +125,9 @@ impl Flow {
         }
         if words.is_empty() {
             return;
+        }
+        if self.gap == Gap::Apart && words.starts_with([',', '.', ';', ':', '!', '?', ')', ']', '’', '”']) {
+            self.gap = Gap::None;
         }
         let run = self.run(place);
         push_clean(run, words, Spaces::Collapse);

@@ -92,7 +92,7 @@ pub fn clue(tag: &str, attributes: &[(String, String)]) -> String {
         .or_else(|| classes().find_map(icon))
         .or_else(|| values("name").chain(values("id")).next())
         .or_else(|| addresses.filter_map(last_part).find(|part| part.len() <= 24))
-        .or_else(|| values("class").next());
+        .or_else(|| values("class").next().filter(|_| !matches!(tag, "input" | "select" | "textarea")));
     let found = found.unwrap_or_default();
     // Swatches and game pieces differ only in what is painted on them.
     let picture = values("picture").filter_map(last_part).find(|file| file.len() <= 24);

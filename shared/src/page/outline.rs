@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const SAME_BLOCK = 1 << 22;
         /// Visible but out of reach: inert, or behind a modal dialog.
         const INERT = 1 << 23;
+        /// Its name is only the text below it, once more.
+        const NAME_IN_CONTENT = 1 << 28;
     }
 }
 

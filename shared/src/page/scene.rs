@@ -33,6 +33,8 @@ pub struct Target {
     pub description: String,
     /// Its own attributes as written, such as `type`, `href`, `class`, `aria-haspopup` or `data-method`.
     pub attributes: Vec<(String, String)>,
+    /// Where a link leads, in full.
+    pub address: String,
     /// Activating it submits a form.
     pub submits: bool,
     /// Its form is sent by POST.

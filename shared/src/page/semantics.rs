@@ -157,7 +157,7 @@ pub fn states_of(dom: &Dom, place: usize) -> States {
     match (dom.items[place].tag, dom.items[place].parent) {
         ("summary", Some(details)) if dom.has(details, ":open") => states | States::EXPANDED,
         ("summary", _) => states | States::COLLAPSED,
-        ("ol", _) => states | States::ORDERED,
+        ("ol", _) if !dom.has(place, ":unnumbered") => states | States::ORDERED,
         _ => states,
     }
 }

@@ -87,6 +87,11 @@ impl Renderer<'_> {
                 self.control(index);
                 self.children(index);
             }
+            _ if node.has(States::NAME_IN_CONTENT) && self.has_text(index) => {
+                self.bracket(&Node { name: String::new(), ..node.clone() }, &[]);
+                self.out.space();
+                self.children(index);
+            }
             role if role.is_control() && role != Role::Listbox => {
                 self.control(index);
                 self.list_depth += 1;
@@ -111,6 +116,10 @@ impl Renderer<'_> {
                 None => self.content(index),
             },
         }
+    }
+
+    fn has_text(&self, index: usize) -> bool {
+        self.nodes[index..subtree_end(self.nodes, index)].iter().any(|inner| inner.role == Role::Text)
     }
 
     fn text(&mut self, text: &str) {
@@ -199,7 +208,7 @@ impl Renderer<'_> {
             self.out.node = item;
             if nodes[item].role != Role::ListItem {
                 self.node(item);
-            } else if is_bare(item) {
+            } else if is_bare(item) && !is_ordered {
                 if !runs_on || self.out.current.len() > RUN_ON_LENGTH {
                     self.out.end_line();
                     self.out.prefix.clone_from(&indent);
@@ -212,7 +221,7 @@ impl Renderer<'_> {
                 self.content(item);
                 self.out.prefix.clear();
             }
-            runs_on = nodes[item].role == Role::ListItem && is_bare(item);
+            runs_on = nodes[item].role == Role::ListItem && is_bare(item) && !is_ordered;
         }
         self.list_depth -= 1;
         self.out.end_line();
