@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
@@ -11,9 +11,12 @@ use tabwarden_shared::Result;
 use tabwarden_shared::page::Node;
 use tabwarden_shared::secrets::Finder;
 
+use super::Turn;
+use crate::session::Session;
 use crate::vault::Vault;
 
-/// A secret that was known only by its surroundings is remembered, so that it stays masked without them.
+/// A secret that was known only by its surroundings is remembered while its session lasts, so that it stays masked
+/// without them.
 const MAX_LEARNT: usize = 2000;
 /// Shorter ones would mask ordinary words and numbers elsewhere.
 const SHORTEST_LEARNT: usize = 8;
@@ -42,7 +45,7 @@ pub struct Masker(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    learnt: VecDeque<String>,
+    learnt: VecDeque<(String, Weak<Session>)>,
     /// With the vault's generation that it was made for.
     finder: Option<(u64, Arc<Finder>)>,
 }
@@ -50,35 +53,41 @@ struct Known {
 impl Masker {
     pub fn finder(&self, vault: &Vault) -> Arc<Finder> {
         let mut known = self.0.lock();
+        let count = known.learnt.len();
+        known.learnt.retain(|(_, session)| session.strong_count() > 0);
+        if known.learnt.len() < count {
+            known.finder = None;
+        }
         if let Some((_, finder)) = known.finder.as_ref().filter(|(generation, _)| *generation == vault.generation()) {
             return finder.clone();
         }
         let (generation, secrets) = vault.known_secrets();
-        let values = secrets.iter().map(ExposeSecret::expose_secret).chain(known.learnt.iter().map(String::as_str));
+        let values =
+            secrets.iter().map(ExposeSecret::expose_secret).chain(known.learnt.iter().map(|(secret, _)| &**secret));
         let finder = Arc::new(Finder::new(values));
         known.finder = Some((generation, finder.clone()));
         finder
     }
 
-    pub(super) fn learn<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
+    fn learn<'a>(&self, session: &Arc<Session>, secrets: impl IntoIterator<Item = &'a str>) {
         let mut known = self.0.lock();
         let worth_keeping =
             secrets.into_iter().filter(|secret| (SHORTEST_LEARNT..=LONGEST_LEARNT).contains(&secret.len()));
         for secret in worth_keeping.take(MAX_LEARNT) {
-            if !known.learnt.iter().any(|old| old == secret) {
+            if !known.learnt.iter().any(|(old, owner)| old == secret && owner.as_ptr() == Arc::as_ptr(session)) {
                 if known.learnt.len() == MAX_LEARNT {
                     known.learnt.pop_front();
                 }
-                known.learnt.push_back(secret.to_owned());
+                known.learnt.push_back((secret.to_owned(), Arc::downgrade(session)));
                 known.finder = None;
             }
         }
     }
 
     /// Returns each hidden text with the index of its node.
-    pub(super) fn mask_outline(&self, vault: &Vault, nodes: &mut [Node]) -> Vec<(usize, String)> {
-        let hidden = self.finder(vault).mask_outline(nodes);
-        self.learn(hidden.iter().map(|(_, text)| &**text));
+    pub(super) fn mask_outline(&self, turn: &Turn, nodes: &mut [Node]) -> Vec<(usize, String)> {
+        let hidden = self.finder(&turn.app.vault).mask_outline(nodes);
+        self.learn(&turn.session, hidden.iter().map(|(_, text)| &**text));
         hidden
     }
 

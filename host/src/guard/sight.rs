@@ -81,8 +81,8 @@ pub async fn look(turn: &Turn<'_>, tab: &Tab, wish: &Look) -> Result<Sight> {
 
     // Emphasis may split a secret. A page where it does is read without it.
     let mut plain = if wish.rich { view::without_styles(&nodes) } else { Vec::new() };
-    let in_plain = turn.app.masker.mask_outline(&turn.app.vault, &mut plain);
-    let hidden = turn.app.masker.mask_outline(&turn.app.vault, &mut nodes);
+    let in_plain = turn.app.masker.mask_outline(turn, &mut plain);
+    let hidden = turn.app.masker.mask_outline(turn, &mut nodes);
     let is_restyled =
         !in_plain.is_empty() && in_plain.iter().map(|found| &found.1).ne(hidden.iter().map(|found| &found.1));
     for (index, text) in hidden {

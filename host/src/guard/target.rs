@@ -243,7 +243,7 @@ async fn find(turn: &Turn<'_>, tab: &Arc<Tab>, wish: &Wish, deadline: Instant) -
         fail!(BrowserError, "the page's outline is malformed");
     }
 
-    let hidden = turn.app.masker.mask_outline(&turn.app.vault, &mut nodes);
+    let hidden = turn.app.masker.mask_outline(turn, &mut nodes);
     let own_texts = [&mut own.name, &mut own.value, &mut own.target.text, &mut own.target.description];
     for text in own_texts.into_iter().chain(own.target.attributes.iter_mut().map(|(_, value)| value)) {
         *text = turn

@@ -143,6 +143,8 @@ impl App {
 
     /// What a browser that has come, or come back, needs.
     async fn catch_up(self: Arc<Self>, browser: Arc<Browser>) {
+        // The word lists are compiled on first use, which should not be an agent's first click.
+        tokio::task::spawn_blocking(|| tabwarden_shared::risk::assess_dialog("Pay 1 €?"));
         self.grants.load(&browser).await;
         let regain = browser.tabs().into_iter().map(async |tab| {
             release_if_moved(tab.clone()).await;
