@@ -87,7 +87,7 @@ function targetFacts(element) {
     attributes: [...element.attributes]
       .filter(({ name }) => !(isField && name === "value"))
       .map(({ name, value }) => [name, value.slice(0, 2000).toWellFormed()]),
-    address: element.hasAttribute("href") ? addressOf(element) : "",
+    address: element.hasAttribute("href") ? addressOf(element, "href") : "",
     submits: !!form && (form === /** @type {Element} */ (element) || ["submit", "image"].includes(element.type)),
     posts: !!form && (element.formMethod || form.getAttribute("method") || "").toLowerCase() === "post",
   };

@@ -382,7 +382,7 @@ impl Distiller<'_> {
         }
         match node.role {
             Role::Heading => node.level = heading_level(dom, place),
-            Role::List if self.wishes.rich => {
+            Role::List => {
                 node.hint = dom.get(place, "start").parse().map(|start: u32| start.to_string()).unwrap_or_default();
             }
             Role::Pre => (context.in_pre, node.hint) = (true, self.code_language(place)),

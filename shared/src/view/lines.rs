@@ -201,6 +201,7 @@ impl Renderer<'_> {
         let is_bare =
             |item: usize| subtree_end(nodes, item) == item + 2 && nodes[item + 1].id != 0 && nodes[item].id == 0;
         let is_ordered = nodes[index].has(States::ORDERED);
+        let first = nodes[index].hint.parse().unwrap_or(1_usize);
         let indent = " ".repeat(self.list_depth);
         self.list_depth += 1;
         let mut runs_on = false;
@@ -217,7 +218,7 @@ impl Renderer<'_> {
                 self.on_one_line(|renderer| renderer.node(item + 1));
             } else {
                 self.out.end_line();
-                self.out.prefix = if is_ordered { format!("{indent}{}. ", nth + 1) } else { format!("{indent}- ") };
+                self.out.prefix = if is_ordered { format!("{indent}{}. ", first + nth) } else { format!("{indent}- ") };
                 self.content(item);
                 self.out.prefix.clear();
             }
