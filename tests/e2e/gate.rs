@@ -94,7 +94,7 @@ fn a_payment_in_a_frame_is_held_by_ref_point_and_key() {
         site.url_on("pay.test", "inner")
     );
     let mut session = rig.open(&site.page(&frame));
-    let pay = session.ref_of("Pay now");
+    let pay = session.ref_of("Read more");
     let point = middle_of(&mut session, &pay);
     assert_held(&mut session, "click", json!({"selector": pay}), Category::Payment);
     assert_held(&mut session, "click", point, Category::Payment);
