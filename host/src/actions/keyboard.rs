@@ -59,6 +59,10 @@ async fn send(target: &Target, permit: &Permit, chord: &Chord) -> Result<bool> {
     if verdict == "missed" {
         fail!(NoEffect, "the focus moved just before {:?} was pressed, so the key was stopped", chord.key);
     }
+    // The open pop-up of a list takes keys that the page never sees.
+    if verdict == "none" && target.measure.tag != "select" {
+        fail!(OutcomeUnknown, "{:?} was pressed, but the page did not confirm that it arrived", chord.key);
+    }
     Ok(verdict == "ignored")
 }
 

@@ -194,7 +194,10 @@ pub async fn scroll(turn: &Turn<'_>, args: Scroll) -> Result<Value> {
 
 /// Lets go of the button however a drag ends, where it began, so that nothing is dropped.
 async fn abandon(tab: &Arc<Tab>, permit: &Permit, start: [f64; 2]) {
-    tab.cancel_drag().await;
+    // Until an HTML drag has ended, the page takes no other input.
+    if tab.is_dragging() {
+        tab.carry(permit, "dragCancel", start).await.ok();
+    }
     tab.pointer(permit, &[(Pointer::Drag, start), (Pointer::Release(Button::Left, 0), start)]).await.ok();
 }
 

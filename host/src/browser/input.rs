@@ -156,10 +156,6 @@ impl Tab {
         self.dispatch([("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))]).await
     }
 
-    pub async fn cancel_drag(&self) {
-        self.devtools("Input.cancelDragging", json!({})).await.ok();
-    }
-
     /// Lets the probe open a hidden input's chooser, which takes a user's gesture.
     pub async fn allow_chooser(self: &Arc<Self>, _: &Permit) -> Result<()> {
         self.intercept_choosers();
