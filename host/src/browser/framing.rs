@@ -55,7 +55,7 @@ mod tests {
         let (mut source, mut joined, mut last) = (&bytes[..], String::new(), false);
         while let Ok(frame) = read_frame(&mut source).await {
             assert!(frame.len() <= MAX_FRAME_TO_BROWSER && !last);
-            let piece: Value = serde_json::from_slice(&frame).unwrap();
+            let piece: serde_json::Value = serde_json::from_slice(&frame).unwrap();
             joined += piece["args"].as_str().unwrap();
             last = piece["order"]["piece"] == true;
         }
