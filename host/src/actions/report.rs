@@ -17,7 +17,8 @@ use crate::guard::{Seen, Sight, Target, Turn, gate, look, sites};
 pub const CHANGES_BUDGET: usize = 1500;
 /// A page that has not stirred gets this long, about two frames, to show what the input did.
 const FIRST_STIR_MS: u32 = 40;
-const POP_UP_PATIENCE: Duration = Duration::from_millis(500);
+/// Only spent on a pop-up that is known to be coming.
+const POP_UP_PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_TRANSITION_MS: u32 = 600;
 
 pub fn lines_of(nodes: Vec<Node>) -> Vec<String> {

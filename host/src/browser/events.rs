@@ -94,7 +94,8 @@ impl Tab {
                     });
                 }
                 "Page.javascriptDialogClosed" => state.dialog = None,
-                "Page.windowOpen" => state.expected_tabs += 1,
+                // One without a gesture is mostly blocked, and is not waited for.
+                "Page.windowOpen" if params["userGesture"] == true => state.expected_tabs += 1,
                 "Page.downloadWillBegin" => {
                     let name = clean(text(&params["suggestedFilename"]), Spaces::Collapse);
                     state.requested = false;
