@@ -45,7 +45,7 @@ fn cases_pass_behind_the_operators_tab() {
     let is_in_front = |title: &str| !rig.display.as_ref().unwrap().xdotool(&["search", "--name", title]).is_empty();
     until("the operator's tab came up", || is_in_front("^Operator, never hidden"));
 
-    let (opening, quiet): (Vec<_>, Vec<_>) = all_cases().into_iter().partition(|case| case.opens_tabs);
+    let (forward, quiet): (Vec<_>, Vec<_>) = all_cases().into_iter().partition(|case| case.comes_forward);
     cases::play(&rig, &site, "page", &quiet);
     assert!(is_in_front("^Operator, never hidden"));
 
@@ -54,8 +54,10 @@ fn cases_pass_behind_the_operators_tab() {
         assert!(session.ok("click", json!({"selector": opener}))["opened"].is_array());
         until("the operator's tab came back", || is_in_front("^Operator"));
     }
-    cases::play(&rig, &site, "page", &opening);
-    assert!(is_in_front("^Operator"));
+    for case in forward {
+        cases::play(&rig, &site, "page", &[case]);
+        until("the operator's tab came back", || is_in_front("^Operator"));
+    }
 }
 
 #[test]

@@ -167,6 +167,9 @@ impl App {
             "debugger_event" => {
                 if let Some((tab, method)) = tab(&arg(0)["tabId"]).zip(arg(1).as_str()) {
                     tab.hear(arg(0)["sessionId"].as_str(), method, arg(2), |text| self.mask_text(text));
+                    if method == "Page.javascriptDialogOpening" && arg(2)["type"] == "beforeunload" {
+                        tokio::spawn(give_focus_back_after_dialog(tab));
+                    }
                 }
             }
             "debugger_detached" => {
@@ -228,7 +231,7 @@ impl App {
         tokio::spawn(async move {
             let info = tab.browser.api::<Value>("tabs.get", json!([id])).await.unwrap_or_default();
             if by_agent && info["active"] == true {
-                give_focus_back(&tab, &info["windowId"]).await.ok();
+                give_focus_back(&tab, &info["windowId"], async {}).await.ok();
             }
             if has_room {
                 let (_, ()) = tokio::join!(tab.attach(), session.join_group(&tab, &info["windowId"]));
@@ -244,7 +247,7 @@ impl App {
 }
 
 /// Chrome brings a new tab forward, even if a background tab opened it.
-async fn give_focus_back(tab: &Tab, window: &Value) -> Result<()> {
+async fn give_focus_back(tab: &Tab, window: &Value, when: impl Future<Output = ()>) -> Result<()> {
     let others: Vec<Value> = tab.browser.api("tabs.query", json!([{"windowId": window, "active": false}])).await?;
     let was_seen = |other: &&Value| {
         other["id"]
@@ -255,10 +258,25 @@ async fn give_focus_back(tab: &Tab, window: &Value) -> Result<()> {
     let last_used = |other: &&Value| other["lastAccessed"].as_f64().unwrap_or_default() as u64;
     match others.iter().filter(was_seen).max_by_key(last_used) {
         Some(before) => {
+            when.await;
             tab.browser.api::<Value>("tabs.update", json!([before["id"], {"active": true}])).await.map(drop)
         }
         None => Ok(()),
     }
+}
+
+/// Chrome also brings forward a tab that asks whether to leave its page.
+async fn give_focus_back_after_dialog(tab: Arc<Tab>) -> Result<()> {
+    let by_agent =
+        tab.state.borrow().closing || tab.owner.upgrade().is_some_and(|session| session.queue.try_lock().is_err());
+    if !by_agent || tab.borrowed || tab.memory.lock().was_shown {
+        return Ok(());
+    }
+    let info: Value = tab.browser.api("tabs.get", json!([tab.id])).await?;
+    let answered = async {
+        tab.state.subscribe().wait_for(|state| state.dialog.is_none() || state.gone).await.ok();
+    };
+    if info["active"] == true { give_focus_back(&tab, &info["windowId"], answered).await } else { Ok(()) }
 }
 
 /// A tab that the operator drags out of its group is theirs. A group that moves to another window only seems to lose it.

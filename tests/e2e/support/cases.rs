@@ -19,9 +19,9 @@ pub struct Case {
     name: String,
     page: String,
     about: String,
-    /// Chrome brings a pop-up forward for a moment.
+    /// Chrome brings a pop-up, or a tab with a beforeunload dialog, forward for a moment.
     #[serde(default)]
-    pub opens_tabs: bool,
+    pub comes_forward: bool,
     steps: Vec<Value>,
 }
 
