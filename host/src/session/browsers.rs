@@ -233,7 +233,12 @@ impl App {
             if by_agent && info["active"] == true {
                 give_focus_back(&tab, &info["windowId"], async {}).await.ok();
             }
-            if has_room {
+            let home = tab.browser.api::<Value>("tabs.get", json!([opener.id])).await.unwrap_or_default();
+            if has_room && home["windowId"] != info["windowId"] {
+                // Grouping moves it out of its own window, and a tab that moves after its set-up stops drawing.
+                session.join_group(&tab, &info["windowId"]).await;
+                tab.attach().await.ok();
+            } else if has_room {
                 let (_, ()) = tokio::join!(tab.attach(), session.join_group(&tab, &info["windowId"]));
             } else {
                 tab.close().await.ok();
