@@ -37,7 +37,9 @@ fn names_the_tag(rest: &str) -> bool {
 /// The engine lets no page open a `‹remark›` of the host's. This does the same for text that it never saw.
 pub fn unvoiced(text: &str) -> String {
     let unvoice = |part: &str| part.split("‹ ").map(|piece| piece.replace('‹', "<")).collect::<Vec<_>>().join("‹ ");
-    text.split(MASK).map(unvoice).collect::<Vec<_>>().join(MASK)
+    // Spaces at the end may be trimmed later, so they excuse no `‹`.
+    let (words, spaces) = text.split_at(text.trim_end().len());
+    words.split(MASK).map(unvoice).collect::<Vec<_>>().join(MASK) + spaces
 }
 
 /// [`unvoiced`], for every string and key.
