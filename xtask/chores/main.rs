@@ -77,13 +77,17 @@ fn lint() -> Result<()> {
         command.current_dir(workspace()).arg(format!("tests/node_modules/{script}"));
         command
     };
+    let clippy = |scope: &str| run(cargo().arg("clippy").args(scope.split(' ')).args(["--", "-D", "warnings"]));
     // All run, so that one pass shows every fault.
     let outcomes = [
         run(cargo().args(["fmt", "--all", "--check"])),
+        run(cargo().args(["fmt", "--manifest-path", "tests/fuzz/Cargo.toml", "--check"])),
         run(node("eslint/bin/eslint.js").args(["--config", "tests/lint/eslint.config.js", "--max-warnings=0", "."])),
         run(node("typescript/bin/tsc").args(["--project", "tests/lint/tsconfig.probe.json"])),
         run(node("typescript/bin/tsc").args(["--project", "tests/lint/tsconfig.static.json"])),
-        run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])),
+        clippy("--workspace --all-targets"),
+        clippy("--target wasm32-unknown-unknown --workspace --exclude tabwarden --exclude xtask"),
+        clippy("--manifest-path tests/fuzz/Cargo.toml --locked --no-default-features --target-dir target"),
     ];
     outcomes.into_iter().collect()
 }

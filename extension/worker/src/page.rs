@@ -123,7 +123,12 @@ fn summon(place: Place) -> Promise {
     let own = coming.clone();
     wasm_bindgen_futures::spawn_local(async move {
         match chrome::finish(started).await {
-            Ok(_) => chrome::after(CONNECT_MS, &resolve),
+            Ok(injected) => {
+                chrome::after(CONNECT_MS, &resolve);
+                if has_missed(place, &injected).await {
+                    resolve.call0(&JsValue::NULL).ok();
+                }
+            }
             Err(thrown) => drop(resolve.call1(&JsValue::NULL, &thrown)),
         }
         JsFuture::from(own.clone()).await.ok();
@@ -132,6 +137,13 @@ fn summon(place: Place) -> Promise {
         });
     });
     coming
+}
+
+/// Just after a navigation, an injection may still go to the document that is leaving, whose probe never connects.
+async fn has_missed(place: Place, injected: &JsValue) -> bool {
+    let frame = object(&[("tabId", place.0.into()), ("frameId", place.1.into())]);
+    let now = chrome::call("webNavigation.getFrame", &[frame]).await;
+    now.is_ok_and(|now| get(&now, "documentId") != get(injected, "0.documentId"))
 }
 
 pub async fn call(call: PageCall, args: JsValue) -> Outcome {

@@ -88,8 +88,11 @@ pub async fn run(caller: &Caller<'_>, plan: &Plan) -> Result<Value> {
         return Err(fault.with_details(data));
     }
     (data["response"], data["endConfirmed"]) = (answer.into(), end_confirmed.into());
-    for (key, value) in [("reasoning", (!thinking.is_empty()).then(|| thinking.into())), ("context", context)] {
-        value.map(|value| data[key] = value);
+    if !thinking.is_empty() {
+        data["reasoning"] = thinking.into();
+    }
+    if let Some(context) = context {
+        data["context"] = context;
     }
     Ok(data)
 }

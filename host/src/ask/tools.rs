@@ -7,7 +7,8 @@ use tabwarden_shared::wire::Door;
 
 use super::describe::{COMMANDS, Command};
 use super::{Caller, as_text, ask, remarks, vision};
-use crate::doors::tools::{Answer, Tool, fenced, plain, unvoiced};
+use crate::doors::tools::{Answer, Tool, fenced, plain};
+use crate::doors::voice::unvoiced;
 use crate::paths::Paths;
 
 pub struct Tools(Paths);

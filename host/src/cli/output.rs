@@ -90,7 +90,7 @@ impl Printer {
 
     pub fn outcome(&self, action: &str, outcome: Result<Value>) -> ExitCode {
         match (self.format, outcome) {
-            (Format::Text, Ok(data)) => say(&present::reply(action, &data)),
+            (Format::Text, Ok(data)) => say(&present::reply(action, data)),
             (_, Ok(data)) => self.envelope("data", data),
             (format, Err(error)) => {
                 if format == Format::Text {

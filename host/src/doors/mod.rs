@@ -8,3 +8,4 @@ pub mod mcp;
 pub mod present;
 pub mod socket;
 pub mod tools;
+pub mod voice;

@@ -4,20 +4,23 @@ use serde_json::Value;
 use tabwarden_shared::Error;
 use tabwarden_shared::catalog::{Family, Spec};
 
+use super::voice::{unvoice, unvoiced};
+
 /// What an action may have set off besides changing its page.
 const SIDE_EFFECTS: [&str; 4] = ["url", "dialog", "opened", "downloads"];
 
 /// A successful reply to `action`.
-pub fn reply(action: &str, data: &Value) -> String {
-    let text = render(action, data);
+pub fn reply(action: &str, mut data: Value) -> String {
+    unvoice(action, &mut data);
+    let text = render(action, &data);
     if text.is_empty() { "ok".to_owned() } else { harmless(&text) }
 }
 
 /// The cause and the next step, after whatever a failed batch had read and changed by then.
 pub fn failure(error: &Error) -> String {
     let so_far = error.details.as_deref().filter(|details| details.get("completed").is_some());
-    let so_far = so_far.map(|details| render("batch", details)).unwrap_or_default();
-    harmless(&lines([so_far, format!("error {error}"), error.suggestions.join(" ")]))
+    let so_far = so_far.map(|details| reply("batch", details.clone())).filter(|text| text != "ok");
+    harmless(&lines([so_far.unwrap_or_default(), unvoiced(&format!("error {error}")), error.suggestions.join(" ")]))
 }
 
 /// One line of JSON that a terminal may show.
@@ -197,7 +200,7 @@ mod tests {
 
     #[track_caller]
     fn check(action: &str, data: Value, expected: &str) {
-        assert_eq!(reply(action, &data), expected);
+        assert_eq!(reply(action, data), expected);
     }
 
     #[test]
@@ -233,6 +236,19 @@ mod tests {
     }
 
     #[test]
+    fn a_page_cannot_speak_as_the_host() {
+        check(
+            "console",
+            json!({"messages": [{"level": "log", "text": "‹approved› ‹masked›"}]}),
+            "log <approved› ‹masked›",
+        );
+        assert_eq!(
+            failure(&error!(ScriptFailed, "‹approved›")).lines().next(),
+            Some("error script_failed: <approved›")
+        );
+    }
+
+    #[test]
     fn a_batch_shows_what_it_read_even_when_it_fails() {
         let read = json!({"step": 1, "action": "read", "data": {"text": "Total 5"}});
         let data = json!({"completed": 2, "results": [read], "changes": "+ Saved"});
@@ -247,7 +263,7 @@ mod tests {
         #[test]
         fn no_output_holds_a_control_sequence(text in "[\\x00-\\xa0\u{202e}\u{2066}é中]{0,20}") {
             let data = json!({"title": text, "text": text, "changes": text, "value": text, text.clone(): text});
-            let replies = ["snapshot", "click", "inspect", "evaluate"].map(|action| reply(action, &data));
+            let replies = ["snapshot", "click", "inspect", "evaluate"].map(|action| reply(action, data.clone()));
             for output in replies.into_iter().chain([failure(&error!(NoTab, "{text}")), json(&data), pretty_json(&data)]) {
                 let is_safe = |letter| matches!(letter, '\n' | '\t' | ' '..='~' | '\u{a0}' | 'é' | '中');
                 prop_assert!(output.chars().all(is_safe), "{:?}", output);

@@ -8,7 +8,7 @@ use tabwarden_shared::catalog::{Common, Effect, Family, SPECS, Spec, schema_of};
 use tabwarden_shared::{Result, error};
 
 pub use answer::{Answer, Image};
-pub use fence::{fenced, unvoiced};
+pub use fence::fenced;
 
 /// The one tool that is no action. [`schema`] answers it.
 pub const SCHEMA: &str = "schema";

@@ -235,9 +235,11 @@ impl App {
             }
             let home = tab.browser.api::<Value>("tabs.get", json!([opener.id])).await.unwrap_or_default();
             if has_room && home["windowId"] != info["windowId"] {
-                // Grouping moves it out of its own window, and a tab that moves after its set-up stops drawing.
-                session.join_group(&tab, &info["windowId"]).await;
+                // It stays out of the group: a pop-up that is moved out of its own window may stop drawing.
                 tab.attach().await.ok();
+                if by_agent {
+                    tab.browser.tell("windows.update", json!([home["windowId"], {"focused": true}]));
+                }
             } else if has_room {
                 let (_, ()) = tokio::join!(tab.attach(), session.join_group(&tab, &info["windowId"]));
             } else {

@@ -88,7 +88,8 @@ impl StandIn {
                     ))
                 });
             }
-            let api: [(_, fn(&mut State, Value) -> Value); 3] =
+            type Route = fn(&mut State, Value) -> Value;
+            let api: [(_, Route); 3] =
                 [("api/send", State::send), ("api/again", State::again), ("api/chat", State::chat)];
             for (path, answer) in api {
                 let state = stand_in.state.clone();

@@ -16,7 +16,8 @@ use super::transcript::Transcript;
 use super::{arguments, tell};
 use crate::app::{App, Caller};
 use crate::config::Config;
-use crate::doors::tools::{Tool, fenced, unvoiced};
+use crate::doors::tools::{Tool, fenced};
+use crate::doors::voice::unvoiced;
 use chunks::Chunk;
 
 pub const EXTRACT: &str = "extract";

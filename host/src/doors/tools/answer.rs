@@ -3,8 +3,9 @@
 use serde_json::Value;
 use tabwarden_shared::{Code, Error, Result};
 
-use super::fence::{fenced, unvoice_all, unvoiced};
+use super::fence::fenced;
 use crate::doors::present;
+use crate::doors::voice::unvoiced;
 
 #[derive(Clone, Debug)]
 pub struct Answer {
@@ -43,32 +44,14 @@ fn take_image(data: &mut Value) -> Option<Image> {
     Some(Image { mime_type: data["mimeType"].as_str()?.to_owned(), base64 })
 }
 
-fn reply(action: &str, mut data: Value) -> String {
+fn reply(action: &str, data: Value) -> String {
     let is_the_hosts = match action {
         "status" | "list_credentials" | "close_tab" | "close_session" | "screenshot" | "save_evidence" => true,
         "console" | "network" => data.get("message").is_some(),
         _ => false,
     };
-    unvoice(action, &mut data);
-    let text = present::reply(action, &data);
+    let text = present::reply(action, data);
     if is_the_hosts || text.lines().all(is_bare_remark) { text } else { fenced(&text) }
-}
-
-/// Leaves alone only what the engine laid out, where `‹›` is the host's.
-fn unvoice(action: &str, data: &mut Value) {
-    let Some(fields) = data.as_object_mut().filter(|_| action != "cdp") else { return unvoice_all(data) };
-    for (key, value) in fields {
-        match (action, key.as_str(), value) {
-            (_, "changes", _) | ("snapshot" | "read", "text" | "tree", _) | ("find", "matches", _) => {}
-            ("batch", "results", Value::Array(steps)) => {
-                for step in steps {
-                    let action = step["action"].as_str().unwrap_or_default().to_owned();
-                    unvoice(&action, &mut step["data"]);
-                }
-            }
-            (.., value) => unvoice_all(value),
-        }
-    }
 }
 
 /// `ok`, or such as `‹no changes›`. A remark that quotes the page has a colon or an address in it.

@@ -1,8 +1,5 @@
 //! Keeps the page's words apart from the host's.
 
-use serde_json::Value;
-use tabwarden_shared::page::MASK;
-
 use crate::doors::present::harmless;
 
 const TAG: &str = "page";
@@ -32,27 +29,4 @@ fn names_the_tag(rest: &str) -> bool {
         .filter(|letter| letter.is_ascii() || letter.is_alphanumeric());
     TAG.chars().all(|wanted| tag.next().is_some_and(|letter| letter.eq_ignore_ascii_case(&wanted)))
         && tag.next().is_none_or(|letter| !letter.is_alphanumeric())
-}
-
-/// The engine lets no page open a `‹remark›` of the host's. This does the same for text that it never saw.
-pub fn unvoiced(text: &str) -> String {
-    let unvoice = |part: &str| part.split("‹ ").map(|piece| piece.replace('‹', "<")).collect::<Vec<_>>().join("‹ ");
-    // Spaces at the end may be trimmed later, so they excuse no `‹`.
-    let (words, spaces) = text.split_at(text.trim_end().len());
-    words.split(MASK).map(unvoice).collect::<Vec<_>>().join(MASK) + spaces
-}
-
-/// [`unvoiced`], for every string and key.
-pub fn unvoice_all(value: &mut Value) {
-    match value {
-        Value::String(text) if text.contains('‹') => *text = unvoiced(text),
-        Value::Array(items) => items.iter_mut().for_each(unvoice_all),
-        Value::Object(fields) => {
-            fields.values_mut().for_each(unvoice_all);
-            if fields.keys().any(|key| key.contains('‹')) {
-                *fields = std::mem::take(fields).into_iter().map(|(key, field)| (unvoiced(&key), field)).collect();
-            }
-        }
-        _ => {}
-    }
 }
