@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tabwarden_shared::view::unescaped;
 use tabwarden_shared::wire::Call;
-use tabwarden_shared::{Code, Result};
+use tabwarden_shared::{Code, Result, fail};
 
 use super::Caller;
 use crate::client::Client;
@@ -33,11 +33,24 @@ impl<'a> Page<'a> {
         }
         let (session, door, progress) = (Some(self.session.clone()), self.caller.door, action != "wait");
         let call = Call { action: action.into(), args, session, door, progress, ..Call::default() };
-        let data = self.client.call(call, |note| self.caller.progress(&note)).await?;
+        let data = match self.client.call(call, |note| self.caller.progress(&note)).await {
+            Err(fault) if fault.code == Code::NoTab && self.is_orphaned().await => {
+                fail!(HostUnavailable, "the host was restarted, and no longer drives the chat's tab")
+            }
+            outcome => outcome?,
+        };
         if let Some(url) = data["url"].as_str() {
             url.clone_into(&mut self.url.lock());
         }
         Ok(data)
+    }
+
+    async fn is_orphaned(&self) -> bool {
+        let (session, door) = (Some(self.session.clone()), self.caller.door);
+        let listed =
+            self.client.call(Call { action: "list_tabs".into(), session, door, ..Call::default() }, drop).await;
+        listed
+            .is_ok_and(|data| data["tabs"].as_array().into_iter().flatten().any(|tab| tab["previous_session"] == true))
     }
 
     /// As of the last reply that told it.

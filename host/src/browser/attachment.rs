@@ -4,10 +4,12 @@ use futures_util::future::{join_all, try_join_all};
 use serde_json::{Value, json};
 use tabwarden_shared::{Code, Error, Result, fail};
 
+use super::listeners::EARLY_SCRIPT;
 use super::tab::Command;
 use super::{Query, Tab};
 
-const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
+/// How often something that keeps the debugger off is cleared away.
+const CLEARINGS: usize = 3;
 
 /// Chrome keeps the debugger off a tab that holds a frame of another extension.
 pub(super) fn is_for_foreign_frame(fault: &Error) -> bool {
@@ -76,13 +78,18 @@ impl Tab {
     async fn take_debugger(&self) -> Result<()> {
         let target = json!({"tabId": self.id});
         let attach = || self.browser.api::<Value>("debugger.attach", json!([target, "1.3"]));
-        match attach().await {
-            // A worker that was restarted does not know what its forerunner held.
-            Err(fault) if fault.message.contains("already attached") => {
-                self.browser.api::<Value>("debugger.detach", json!([target])).await.ok();
+        for _ in 0..CLEARINGS {
+            let hindrance = match attach().await {
+                // A restarted worker does not know what its forerunner held, and a foreign frame locks what is held.
+                Err(fault) if fault.message.contains("already attached") => {
+                    self.browser.api::<Value>("debugger.detach", json!([target])).await.err()
+                }
+                Err(fault) if is_for_foreign_frame(&fault) => Some(fault),
+                attached => return attached.map(drop),
+            };
+            if hindrance.as_ref().is_some_and(is_for_foreign_frame) {
+                self.drop_foreign_frames().await?;
             }
-            Err(fault) if is_for_foreign_frame(&fault) => self.drop_foreign_frames().await?,
-            attached => return attached.map(drop),
         }
         attach().await.map(drop)
     }

@@ -7,13 +7,24 @@ use serde_json::{Value, json};
 use tabwarden_shared::Result;
 
 use super::Tab;
+use super::navigation::LOAD_PATIENCE;
 
+pub(super) const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
 const MAX_ELEMENTS: usize = 2000;
 const OBJECTS: &str = "tabwarden-listeners";
 /// Adding a null listener does nothing, except that the early script notes it.
 const RETELL: &str = "function (types) { for (const type of types) this.addEventListener(type, null); }";
 
 impl Tab {
+    /// A pop-up's first document may have been on its way as the debugger came, and so have missed the early script.
+    pub async fn catch_first_document(&self) -> Result<()> {
+        if self.until(LOAD_PATIENCE, |state| state.commits > 0 && state.parsed || state.gone).await && !self.is_gone() {
+            self.devtools("Runtime.evaluate", json!({"expression": EARLY_SCRIPT})).await?;
+            self.retell_listeners().await?;
+        }
+        Ok(())
+    }
+
     pub(super) async fn retell_listeners(&self) -> Result<()> {
         let document = self.devtools("Runtime.evaluate", json!({"expression": "document"})).await?;
         let asked = json!({"objectId": document["result"]["objectId"], "depth": -1, "pierce": true});

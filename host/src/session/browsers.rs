@@ -249,6 +249,7 @@ impl App {
                 state.expected_tabs = state.expected_tabs.saturating_sub(1);
                 state.announce(if has_room { News::Opened { tab: id, url } } else { News::TooManyTabs });
             });
+            tab.catch_first_document().await.ok();
         });
     }
 }

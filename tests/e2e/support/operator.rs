@@ -138,14 +138,18 @@ impl Window<'_> {
         self
     }
 
-    /// The middle of the button whose id starts so, once it is live.
-    #[track_caller]
-    pub fn button(&self, id: &str) -> (f64, f64) {
+    /// The middle of the button whose id starts so, if it is live.
+    fn live_button(&self, id: &str) -> Option<(f64, f64)> {
         let find = format!(
             "(button => {{ button.scrollIntoView({{block: 'nearest'}}); const box = button.getBoundingClientRect(); \
              return [box.x + box.width / 2, box.y + box.height / 2] }})(document.querySelector('button[id^={id:?}]:enabled'))"
         );
-        eventually(&format!("the button {id} was live"), || serde_json::from_value(self.evaluate(&find)).ok())
+        serde_json::from_value(self.evaluate(&find)).ok()
+    }
+
+    #[track_caller]
+    pub fn button(&self, id: &str) -> (f64, f64) {
+        eventually(&format!("the button {id} was live"), || self.live_button(id))
     }
 
     #[track_caller]
@@ -167,12 +171,22 @@ impl Window<'_> {
     #[track_caller]
     pub fn answer(&self, id: &str) {
         self.press(id);
-        self.closes();
+        // Chrome drops a click that comes before the window is drawn, and a late focus deadens the buttons again.
+        until("the window closed", || {
+            if let Some((x, y)) = self.live_button(id).filter(|_| self.text().contains(" left")) {
+                self.click_at(x, y);
+            }
+            self.is_closed()
+        });
+    }
+
+    fn is_closed(&self) -> bool {
+        self.operator.targets("").iter().all(|open| open["targetId"] != self.target)
     }
 
     #[track_caller]
     pub fn closes(&self) {
-        until("the window closed", || self.operator.targets("").iter().all(|open| open["targetId"] != self.target));
+        until("the window closed", || self.is_closed());
     }
 
     pub fn close(&self) {

@@ -72,6 +72,13 @@ impl Ran {
     }
 }
 
+/// From below the range that the OS hands out, so that nobody is given it before the host binds it.
+fn spare_port() -> u16 {
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let next = || (20_000 + (std::process::id() * 500 + TRIED.fetch_add(1, Ordering::Relaxed)) % 12_000) as u16;
+    std::iter::repeat_with(next).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
 impl Rig {
     pub fn headless() -> Self {
         Self::launched(Setup::default())
@@ -90,8 +97,7 @@ impl Rig {
     /// With no host and no browser yet.
     pub fn idle(setup: Setup) -> Self {
         let home = tempfile::Builder::new().prefix("tw-").tempdir().unwrap();
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let paths = Paths::under(home.path()).with_http_port(port);
+        let paths = Paths::under(home.path()).with_http_port(spare_port());
         if !setup.config.is_empty() {
             fs::write(paths.config_file(), setup.config).unwrap();
         }
