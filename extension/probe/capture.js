@@ -12,6 +12,8 @@ const UNSHOWN = new Set("head script style template noscript link meta defs data
 const CHILDLESS = new Set("input textarea iframe frame img video audio progress meter".split(" "));
 const CONTROLS = new Set("a button input select textarea option summary".split(" "));
 const VISIBLE = { visibilityProperty: true };
+/** @param {string} text */
+const withoutNul = (text) => (text.includes("\0") ? text.replaceAll("\0", "") : text);
 const NOT_SPACE = /[^ \n\t\r\f]/;
 
 /** The elements of the captures that the engine is still working on. @type {Map<number, (Element | null)[]>} */
@@ -62,7 +64,12 @@ class Capture {
 
   /** @param {string} name @param {string} value */
   fact(name, value = "") {
-    this.strings.push(name, value.includes("\0") ? value.replaceAll("\0", "") : value);
+    this.strings.push(name, value);
+  }
+
+  /** For what a page wrote, which may hold the separator. @param {string} name @param {string | null} value */
+  quote(name, value) {
+    this.strings.push(name, withoutNul(value ?? ""));
   }
 
   /**
@@ -79,7 +86,7 @@ class Capture {
     }
     const tag = element.localName;
     if (UNSHOWN.has(tag)) return;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const seen = element.checkVisibility(VISIBLE);
     const display = style.display;
     const listed = tag === "option" || tag === "optgroup";
@@ -102,14 +109,18 @@ class Capture {
     this.properties(element, tag, style);
 
     const children = this.childrenOf(element, tag);
-    let hasText = false;
-    if (!sparse) for (const child of children) if (typeof child === "string" && NOT_SPACE.test(child)) hasText = true;
+    const hasText = !sparse && children.some(isWords);
     inControl ||= CONTROLS.has(tag) && (tag !== "a" || element.hasAttribute("href"));
-    const boxed = !boxless && !listed && this.looks(element, style, display, hasText, inControl);
+    // A margin or an indent can move a sentence away; a word is not worth a rectangle.
+    const isSentence = hasText && !inControl && (children.length > 1 || /** @type {string} */ (children[0]).length > 11);
+    const boxed = !boxless && !listed && (this.looks(element, tag, style, display, hasText, inControl) || (isSentence && display === "inline"));
     if (this.wordy.has(element) || (!children.length && CONTROLS.has(tag) && !CHILDLESS.has(tag))) {
       for (const pseudo of ["::before", "::after"]) {
-        const { content, display } = getComputedStyle(element, pseudo);
-        if (content !== "none" && display !== "none") this.fact(pseudo, content);
+        const generated = getComputedStyle(element, pseudo);
+        const { content } = generated;
+        if (content === "none" || generated.display === "none") continue;
+        this.quote(pseudo, content);
+        if (/[\p{L}\p{N}]/u.test(content) && isUnseen(generated)) this.fact(":unseen", pseudo);
       }
     }
     if (boxed) {
@@ -125,32 +136,32 @@ class Capture {
       else if (!sparse) {
         this.nodes.push(null);
         words.push((child === " " ? SPACE : TEXT) | ((depth + 1) << 2));
-        if (child !== " ") strings.push(child.includes("\0") ? child.replaceAll("\0", "") : child);
+        if (child !== " ") strings.push(withoutNul(child));
       }
     }
   }
 
   /** @param {Element} element @param {string} tag @returns {(Element | string)[]} */
   childrenOf(element, tag) {
-    /** @type {(Element | string)[]} */
-    const children = [];
-    if (CHILDLESS.has(tag)) return children;
+    if (CHILDLESS.has(tag) || tag === "canvas") return [];
     if (tag === "option") return [/** @type {HTMLOptionElement} */ (element).label];
     if (tag === "details" && !element.hasAttribute("open")) return [...element.querySelectorAll(":scope > summary")].slice(0, 1);
-    if (tag === "canvas" || (tag === "div" && element.getAttribute("hidden") === "until-found")) return children;
-    /** @param {Node} node */
-    const add = (node) => {
-      const type = node.nodeType;
-      if (type === 1) children.push(/** @type {Element} */ (node));
-      else if (type === 3) children.push(/** @type {Text} */ (node).data);
-    };
+    if (tag === "div" && element.getAttribute("hidden") === "until-found") return [];
+    /** @type {(Element | string)[]} */
+    const children = [];
     const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : null;
-    if (assigned?.length) assigned.forEach(add);
-    else {
-      const root = shadowOf(element, tag);
-      if (root) this.enter(root);
-      for (let node = (root ?? element).firstChild; node; node = node.nextSibling) add(node);
+    if (assigned?.length) {
+      for (const node of assigned) addChild(children, node);
+      return children;
     }
+    const root = shadowOf(element, tag);
+    if (root) this.enter(root);
+    // Most elements hold only text, whose nodes need no script objects.
+    else if (!element.firstElementChild) {
+      const text = element.textContent;
+      return text ? [text] : children;
+    }
+    for (let node = (root ?? element).firstChild; node; node = node.nextSibling) addChild(children, node);
     return children;
   }
 
@@ -160,10 +171,10 @@ class Capture {
     for (const name of element.getAttributeNames()) {
       if (name.startsWith("on")) {
         if (ATTRIBUTES.has(name)) this.fact(name === "ondrop" ? ":drops" : ":listens", audienceOf(element));
-      } else if (ATTRIBUTES.has(name) || (isField && FIELD_ATTRIBUTES.has(name))) this.fact(name, element.getAttribute(name) ?? "");
-      else if (name === "href") this.fact(name, this.options.urls ? addressOf(element, name) : "");
-      else if (name === "src" && tag === "img" && this.options.classes && this.options.urls) this.fact(name, addressOf(element, name));
-      else if (name === "class" && this.options.classes) this.fact(name, element.getAttribute(name) ?? "");
+      } else if (ATTRIBUTES.has(name) || (isField && FIELD_ATTRIBUTES.has(name))) this.quote(name, element.getAttribute(name));
+      else if (name === "href") this.quote(name, this.options.urls ? addressOf(element, name) : "");
+      else if (name === "src" && tag === "img" && this.options.classes && this.options.urls) this.quote(name, addressOf(element, name));
+      else if (name === "class" && this.options.classes) this.quote(name, element.getAttribute(name));
       else if (name === "aria-labelledby") this.refer(element, "labelled_by", element.ariaLabelledByElements);
       else if (name === "aria-describedby" && this.options.marked.length) this.refer(element, "described_by", element.ariaDescribedByElements);
     }
@@ -180,7 +191,7 @@ class Capture {
     switch (tag) {
       case "input":
       case "textarea":
-        if (["button", "submit", "reset"].includes(field.type)) this.fact(":caption", field.value);
+        if (["button", "submit", "reset"].includes(field.type)) this.quote(":caption", field.value);
         else if (field.value) this.fact(":filled");
         if (field.checked) this.fact(":checked");
         if (field.indeterminate) this.fact(":mixed");
@@ -209,7 +220,7 @@ class Capture {
         this.fact(":caption", `${field.value}/${field.max}`);
         break;
       case "math":
-        if (this.options.classes) this.fact(":tex", element.querySelector('annotation[encoding$="tex"]')?.textContent ?? "");
+        if (this.options.classes) this.quote(":tex", element.querySelector('annotation[encoding$="tex"]')?.textContent ?? null);
         break;
       case "html":
         if (document.designMode === "on") this.fact("contenteditable");
@@ -219,11 +230,11 @@ class Capture {
 
   /**
    * The styles that decide whether a person sees it.
-   * @param {Element} element @param {CSSStyleDeclaration} style @param {string} display
+   * @param {Element} element @param {string} tag @param {CSSStyleDeclaration} style @param {string} display
    * @param {boolean} hasText @param {boolean} inControl
    * @returns {boolean} whether its rectangle is needed too
    */
-  looks(element, style, display, hasText, inControl) {
+  looks(element, tag, style, display, hasText, inControl) {
     const { opacity, position, backgroundColor } = style;
     if (opacity !== "1") this.fact(":opacity", opacity);
     if (backgroundColor !== "rgba(0, 0, 0, 0)") this.fact(":ground", backgroundColor);
@@ -237,14 +248,12 @@ class Capture {
       if (cursor !== "auto") this.fact(":cursor", cursor);
     }
     if (hasText) {
-      this.fact(":ink", inkOf(element.localName, style));
+      this.fact(":ink", inkOf(tag, style));
       this.fact(":size", style.fontSize);
       if (style.getPropertyValue("-webkit-text-security") !== "none") this.fact(":concealed");
     }
     if (display === "contents") return false;
-    // A margin or an indent can move a sentence away; a word is not worth a rectangle.
-    if (display === "inline" && hasText && !inControl && element.textContent.length > 11) return true;
-    if (display === "inline") return position !== "static" || !!this.options.boxes || CHILDLESS.has(element.localName);
+    if (display === "inline") return position !== "static" || !!this.options.boxes || CHILDLESS.has(tag);
 
     const { overflow, clipPath, filter } = style;
     if (overflow !== "visible") {
@@ -291,6 +300,16 @@ class Capture {
       this.strings.push(kind === "marked" ? `marked ${idOf(from)}` : kind);
     }
   }
+}
+
+/** @param {Element | string} child */
+const isWords = (child) => typeof child === "string" && NOT_SPACE.test(child);
+
+/** @param {(Element | string)[]} children @param {Node} node */
+function addChild(children, node) {
+  const type = node.nodeType;
+  if (type === 1) children.push(/** @type {Element} */ (node));
+  else if (type === 3) children.push(/** @type {Text} */ (node).data);
 }
 
 /** @param {Element} link @param {string} attribute */

@@ -20,6 +20,13 @@ function isBuried(element) {
   return false;
 }
 
+/** Whether generated words, which have no box to ask, are kept from sight. @param {CSSStyleDeclaration} style */
+function isUnseen(style) {
+  const isClipped = style.overflow !== "visible" && (parseFloat(style.width) <= 2 || parseFloat(style.height) <= 2);
+  if (isClipped || style.visibility !== "visible" || style.webkitTextFillColor.endsWith(", 0)")) return true;
+  return Number(style.opacity) < 0.1 || parseFloat(style.fontSize) < 4.5 || parseFloat(style.left) < -900;
+}
+
 /** Whether the browser draws the page on a dark canvas. @param {CSSStyleDeclaration} style of the root */
 function isCanvasDark({ colorScheme }) {
   const schemes = colorScheme === "normal" ? (document.querySelector("meta[name=color-scheme i]")?.getAttribute("content") ?? "") : colorScheme;

@@ -14,6 +14,7 @@ const EVENTS = {
   port: chrome.runtime.onConnect,
   debugger_event: chrome.debugger.onEvent,
   debugger_detached: chrome.debugger.onDetach,
+  committed: chrome.webNavigation.onCommitted,
   tab_opened: chrome.webNavigation.onCreatedNavigationTarget,
   tab_updated: chrome.tabs.onUpdated,
   tab_removed: chrome.tabs.onRemoved,

@@ -82,7 +82,5 @@ pub struct PageCall {
     pub frame: i32,
     /// Fails with `gone` if the frame shows another document by now.
     pub document: Option<String>,
-    /// The frame has just got a new document, so any port to it is out of date.
-    pub fresh: bool,
     pub name: String,
 }

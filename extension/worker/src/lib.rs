@@ -29,7 +29,16 @@ pub fn heard(name: &str, args: Array) {
         "alarm" | "startup" => return host::connect(),
         "port" if get(&args.get(0), "name") == "probe" => return page::adopt(&args.get(0)),
         "port" => return operator::adopt(&args.get(0)),
-        "debugger_event" => args.get(1).as_string().is_some_and(|method| DEBUGGER_EVENTS.contains(&&*method)),
+        "committed" => return page::welcome(&args.get(0)),
+        "debugger_event" => {
+            let method = args.get(1).as_string().unwrap_or_default();
+            let is_top =
+                || get(&args.get(0), "sessionId").is_undefined() && get(&args.get(2), "frame.parentId").is_undefined();
+            if method == "Page.frameNavigated" && is_top() {
+                page::outdate(&get(&args.get(0), "tabId"));
+            }
+            DEBUGGER_EVENTS.contains(&&*method)
+        }
         "tab_updated" => {
             // The tab itself may be the operator's, whose address is none of the host's business.
             if get(&args.get(1), "discarded").is_truthy() {

@@ -106,15 +106,34 @@ fn ready(place: Place) -> Option<Rc<Probe>> {
     })
 }
 
-/// Injects the probe, unless that is under way.
-fn summon(place: Place) -> Promise {
-    if let Some(coming) = SLOTS.with_borrow(|slots| match slots.get(&place) {
-        Some(Slot::Coming(coming, _)) => Some(coming.clone()),
+fn coming(place: Place) -> Option<(Promise, Function)> {
+    SLOTS.with_borrow(|slots| match slots.get(&place) {
+        Some(Slot::Coming(coming, resolve)) => Some((coming.clone(), resolve.clone())),
         _ => None,
-    }) {
-        return coming;
+    })
+}
+
+/// The tab has a new document, though the old one may go on answering for a moment.
+pub fn outdate(tab: &JsValue) {
+    let place = (integer(tab), 0);
+    if ready(place).is_some() {
+        SLOTS.with_borrow_mut(|slots| slots.remove(&place));
     }
-    let (coming, resolve) = chrome::deferred();
+}
+
+/// Injects the probe while a session's new page loads. An injection from before may have gone to the page that left.
+pub fn welcome(commit: &JsValue) {
+    let tab = get(commit, "tabId");
+    let place = (integer(&tab), integer(&get(commit, "frameId")));
+    let is_there = |probe: Rc<Probe>| get(&probe.port, "sender.documentId") == get(commit, "documentId");
+    if place.1 == 0 && is_driven(&tab) && !ready(place).is_some_and(is_there) {
+        drop(inject(place));
+    }
+}
+
+/// Whoever waits for an earlier injection gets this one's probe too.
+fn inject(place: Place) -> Promise {
+    let (coming, resolve) = coming(place).unwrap_or_else(chrome::deferred);
     SLOTS.with_borrow_mut(|slots| slots.insert(place, Slot::Coming(coming.clone(), resolve.clone())));
     let target = object(&[("tabId", place.0.into()), ("frameIds", Array::of1(&place.1.into()).into())]);
     let files: Array = FILES.iter().map(|file| JsValue::from(*file)).collect();
@@ -123,12 +142,7 @@ fn summon(place: Place) -> Promise {
     let own = coming.clone();
     wasm_bindgen_futures::spawn_local(async move {
         match chrome::finish(started).await {
-            Ok(injected) => {
-                chrome::after(CONNECT_MS, &resolve);
-                if has_missed(place, &injected).await {
-                    resolve.call0(&JsValue::NULL).ok();
-                }
-            }
+            Ok(_) => chrome::after(CONNECT_MS, &resolve),
             Err(thrown) => drop(resolve.call1(&JsValue::NULL, &thrown)),
         }
         JsFuture::from(own.clone()).await.ok();
@@ -139,22 +153,12 @@ fn summon(place: Place) -> Promise {
     coming
 }
 
-/// Just after a navigation, an injection may still go to the document that is leaving, whose probe never connects.
-async fn has_missed(place: Place, injected: &JsValue) -> bool {
-    let frame = object(&[("tabId", place.0.into()), ("frameId", place.1.into())]);
-    let now = chrome::call("webNavigation.getFrame", &[frame]).await;
-    now.is_ok_and(|now| get(&now, "documentId") != get(injected, "0.documentId"))
-}
-
 pub async fn call(call: PageCall, args: JsValue) -> Outcome {
     let place = (call.tab, call.frame);
-    if call.fresh {
-        SLOTS.with_borrow_mut(|slots| slots.remove(&place));
-    }
     let probe = match ready(place) {
         Some(probe) => probe,
         None => {
-            let thrown = JsFuture::from(summon(place)).await?;
+            let thrown = JsFuture::from(coming(place).map_or_else(|| inject(place), |(coming, _)| coming)).await?;
             let cause = get(&thrown, "message").as_string().map(|cause| format!("unreachable: {cause}"));
             ready(place).ok_or_else(|| cause.unwrap_or_else(|| "disconnected".to_owned()))?
         }

@@ -52,7 +52,6 @@ impl Tab {
                 drop(self.prepare(Some(child)));
                 drop(self.command(Some(child), "Runtime.runIfWaitingForDebugger", json!({})));
             }
-            "Page.frameNavigated" if is_top && params["frame"]["parentId"].is_null() => self.summon_probe(),
             // The session is closing the tab, and nobody is left to ask.
             "Page.javascriptDialogOpening" if self.state.borrow().closing => {
                 return drop(self.command(None, "Page.handleJavaScriptDialog", json!({"accept": true})));

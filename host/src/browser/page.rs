@@ -56,26 +56,15 @@ pub enum Query {
 }
 
 impl Tab {
-    /// Injects the probe while the new document loads, so that it is there when it is first needed.
-    pub(super) fn summon_probe(&self) {
-        drop(self.send(0, None, true, Query::ListenForGreeting.into(), &json!({})));
-    }
-
     fn send<T: Serialize>(
         &self,
         frame: i32,
         document: Option<&str>,
-        fresh: bool,
         name: &str,
         args: &T,
     ) -> impl Future<Output = Result<Incoming>> + use<T> {
-        let call = PageCall {
-            tab: self.id as i32,
-            frame,
-            document: document.map(str::to_owned),
-            fresh,
-            name: name.to_owned(),
-        };
+        let call =
+            PageCall { tab: self.id as i32, frame, document: document.map(str::to_owned), name: name.to_owned() };
         self.browser.order(&Order::Page(call), args)
     }
 
@@ -92,7 +81,7 @@ impl Tab {
             if let Some(obstacle) = self.obstacle(&self.state.borrow()) {
                 return Err(obstacle);
             }
-            let answer = self.patiently_for(patience, self.send(frame, document, false, name, args)).await?;
+            let answer = self.patiently_for(patience, self.send(frame, document, name, args)).await?;
             self.state.send_if_modified(|state| frame == 0 && std::mem::take(&mut state.stuck));
             let Some(fault) = &answer.fault else { return Ok(answer) };
             let error = self.obstacle(&self.state.borrow()).unwrap_or_else(|| page_error(fault));
@@ -110,7 +99,7 @@ impl Tab {
 
     /// Like [`Self::query`], where the answer does not matter.
     pub fn tell(&self, frame: &Frame, query: Query) {
-        drop(self.send(frame.id, Some(&frame.document), false, query.into(), &json!({})));
+        drop(self.send(frame.id, Some(&frame.document), query.into(), &json!({})));
     }
 
     /// Asks whatever document the tab shows.

@@ -8,6 +8,7 @@ use super::voice::{unvoice, unvoiced};
 
 /// What an action may have set off besides changing its page.
 const SIDE_EFFECTS: [&str; 4] = ["url", "dialog", "opened", "downloads"];
+const LONGEST_QUERY: usize = 60;
 
 /// A successful reply to `action`.
 pub fn reply(action: &str, mut data: Value) -> String {
@@ -60,7 +61,7 @@ fn render(action: &str, data: &Value) -> String {
     match action {
         "snapshot" => {
             let body = data.get("tree").map_or_else(|| block(&data["text"]), Value::to_string);
-            lines([words(data, &["title", "url"]), body])
+            lines([join([inline(&data["title"]), without_long_query(inline(&data["url"]))], " "), body])
         }
         "read" | "agent" => block(&data["text"]),
         "extract" => lines([data["data"].to_string(), note(data, "failed"), note(data, "conflicts")]),
@@ -96,6 +97,14 @@ fn render(action: &str, data: &Value) -> String {
         "handoff" => effects(data),
         _ if Spec::named(action).is_some_and(|spec| spec.family == Family::Act) => effects(data),
         _ => lines(fields(data).map(|(key, value)| format!("{key}: {}", inline(value)))),
+    }
+}
+
+/// What a form or a tracker put into an address costs a model more than it tells. `list_tabs` has it whole.
+fn without_long_query(url: String) -> String {
+    match url.split_once('?') {
+        Some((place, query)) if query.len() > LONGEST_QUERY => format!("{place}?…"),
+        _ => url,
     }
 }
 
@@ -207,6 +216,7 @@ mod tests {
     fn replies_say_only_what_is_news() {
         let page = json!({"url": "http://a/", "title": "Shop", "snapshot_id": "s1", "text": "# Hi\n[Go]@e1\n"});
         check("snapshot", page.clone(), "Shop http://a/\n# Hi\n[Go]@e1");
+        check("snapshot", json!({"url": format!("http://a/?q={}", "x".repeat(60)), "text": "Hi"}), "http://a/?…\nHi");
         check("read", page, "# Hi\n[Go]@e1");
         check(
             "navigate",

@@ -33,9 +33,17 @@ const QUIET_FLAGS: &[&str] = &[
     "--disable-sync",
 ];
 
-/// With nobody to see it, the debugger's bar would only shrink the page.
-const HEADLESS_FLAGS: &[&str] =
-    &["--headless", "--disable-gpu", "--window-size=1280,800", "--silent-debugger-extension-api"];
+/// Nobody watches, so the debugger's bar would only shrink the page, the address bar's pop-ups need no process, and a
+/// page need not be drawn after each input before it goes on.
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--disable-gpu",
+    "--window-size=1280,800",
+    "--silent-debugger-extension-api",
+    "--disable-features=DeferRendererTasksAfterInput,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+    // A screenshot takes one frame instead of three.
+    "--enable-features=CDPScreenshotNewSurface",
+];
 
 #[derive(clap::Args)]
 pub struct Launch {

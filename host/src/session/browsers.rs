@@ -146,13 +146,14 @@ impl App {
         // The word lists are compiled on first use, which should not be an agent's first click.
         tokio::task::spawn_blocking(|| tabwarden_shared::risk::assess_dialog("Pay 1 €?"));
         self.grants.load(&browser).await;
-        let regain = browser.tabs().into_iter().map(async |tab| {
-            release_if_moved(tab.clone()).await;
-            if !tab.is_gone() {
-                tab.attach().await.ok();
-            }
-        });
-        futures_util::future::join_all(regain).await;
+        for tab in browser.tabs() {
+            tokio::spawn(async move {
+                release_if_moved(tab.clone()).await;
+                if !tab.is_gone() {
+                    tab.attach().await.ok();
+                }
+            });
+        }
     }
 
     /// Lets go of the browsers before the host ends.

@@ -1,20 +1,19 @@
 //! Thins a captured document to its outline.
 
+mod control;
+mod markup;
+
 use super::controls::{Usage, Use, usages};
 use super::document::Document;
 use super::flow::{Flow, Gap};
 use super::name::generated_text;
-use super::semantics::{heading_level, holds_value, input_type, is_editor, states_of};
+use super::semantics::{heading_level, states_of};
 use super::sight::{Sight, scrolls};
 use super::text::{Spaces, clean};
 use super::{Node, Role, States, identity};
 
 /// A clickable element with more text than this keeps its lines, rather than take them as its name.
 const LONGEST_NAME: usize = 200;
-/// The same, for a control with other controls inside it.
-const LONGEST_HOLDER_NAME: usize = 30;
-/// A formula's source is unseen, like a picture's description, so it may not be an essay.
-const LONGEST_FORMULA: usize = 2000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wishes<'a> {
@@ -122,38 +121,13 @@ impl Distiller<'_> {
                 self.structure(place, Context { muted: true, ..context });
             }
             _ if let Some(formula) = self.formula(place, context) => self.flow.text(place, &formula),
+            _ if let Some(raised) = self.superscript(place, context) => self.flow.text(place, &raised),
             _ if self.is_read_within(place) => self.children(place, context),
             _ if usage.own == Use::Control => self.control(place, context),
             _ => self.structure(place, context),
         }
         self.flow.gap(gap);
         (self.flow.ambient, self.flow.rect) = (ambient, rect);
-    }
-
-    /// Typeset mathematics as its TeX source, since the glyphs alone lose fractions and powers.
-    fn formula(&self, place: usize, context: Context) -> Option<String> {
-        let dom = &self.document.dom;
-        let has_class = |place, name| dom.get(place, "class").split_ascii_whitespace().any(|class| class == name);
-        let is_formula = self.wishes.rich && (dom.items[place].tag == "math" || has_class(place, "katex"));
-        if !is_formula || context.muted || !self.document.is_seen(place) {
-            return None;
-        }
-        let source = (place..dom.items[place].end).find_map(|inner| dom.fact(inner, ":tex"))?.trim();
-        let is_display = dom.items[place].parent.is_some_and(|parent| has_class(parent, "katex-display"));
-        let mark = if is_display { "$$" } else { "$" };
-        (1..=LONGEST_FORMULA).contains(&source.len()).then(|| format!("{mark}{source}{mark}"))
-    }
-
-    /// Only a part of this control is to be read, which its name would swallow.
-    fn is_read_within(&self, place: usize) -> bool {
-        let (dom, usage) = (&self.document.dom, self.usages[place]);
-        self.wishes.rich
-            && usage.own != Use::None
-            && !is_editor(dom, place)
-            && dom.items[place].tag != "select"
-            && !dom.has(place, ":chosen")
-            && !self.document.sensitive.contains_key(&place)
-            && (place + 1..dom.items[place].end).any(|inner| dom.has(inner, ":chosen"))
     }
 
     fn children(&mut self, place: usize, context: Context) {
@@ -182,9 +156,9 @@ impl Distiller<'_> {
     }
 
     fn generated(&mut self, place: usize, pseudo: &str, context: Context) {
-        if let Some(content) =
-            self.document.dom.fact(place, pseudo).filter(|_| !context.muted && self.document.is_seen(place))
-        {
+        let dom = &self.document.dom;
+        let is_shown = || self.document.is_seen(place) && !dom.facts(place).contains(&(":unseen", pseudo));
+        if let Some(content) = dom.fact(place, pseudo).filter(|_| !context.muted && is_shown()) {
             self.flow.text(place, &generated_text(content).0);
         }
     }
@@ -213,94 +187,6 @@ impl Distiller<'_> {
     fn name(&self, place: usize) -> String {
         let name = self.document.name(place);
         if name.contains('\u{a0}') { name.split_whitespace().collect::<Vec<_>>().join(" ") } else { name }
-    }
-
-    fn control(&mut self, place: usize, context: Context) {
-        let (document, dom) = (self.document, &self.document.dom);
-        let item = &dom.items[place];
-        let is_field = holds_value(dom, place) || is_editor(dom, place) || item.tag == "select";
-        let holds_usable = self.usages[place].holds_usable;
-        let mut node = Node { id: Distilled::USABLE, name: self.name(place), ..self.node(place) };
-        node.url = clean(dom.get(place, "href"), Spaces::Collapse);
-        node.field = document.sensitive.get(&place).copied();
-        if (place + 1..item.end).any(|inner| dom.has(inner, ":chosen")) && !holds_usable {
-            node.states |= States::CHOSEN;
-        }
-        if is_field || !holds_usable {
-            node.value = document.value(place);
-        }
-        if is_field {
-            node.hint = self.field_hint(place, &node);
-        } else if !holds_usable && node.value.is_empty() {
-            let is_labelled = document.has_own_label(place) || dom.related(place, "label").next().is_some();
-            let shown =
-                if node.name.is_empty() || is_labelled { document.visible_text(place, ' ') } else { String::new() };
-            if node.name.is_empty() {
-                node.name = shown;
-            } else if shown.chars().any(char::is_alphanumeric)
-                && !node.name.to_lowercase().contains(&shown.to_lowercase())
-            {
-                node.hint = shown;
-            } else if !is_labelled {
-                node.hint = self.unspoken(place);
-            }
-        }
-        let is_label =
-            |text: &str| text.trim_end_matches([':', '*', ' ']) == node.name.trim_end_matches([':', '*', ' ']);
-        if (is_field || node.role.is_checkable())
-            && !node.name.is_empty()
-            && self.flow.last_text().is_some_and(is_label)
-        {
-            self.flow.take_back();
-        }
-        if context.in_pre {
-            self.flow.preformatted(place, "");
-        }
-        let is_named_by_content = node.role.is_named_by_content() && !document.has_own_label(place);
-        // A card or a summary reads better as its own lines than as one long name.
-        let muted = is_named_by_content && node.name.len() <= LONGEST_HOLDER_NAME;
-        node.states.set(States::NAME_IN_CONTENT, holds_usable && is_named_by_content && !muted);
-        let index = self.flow.open(place, node);
-        if item.tag == "select" {
-            self.options(place);
-        } else if holds_usable {
-            self.children(place, Context { muted, ..context });
-        }
-        self.flow.close(index, true);
-    }
-
-    /// Words that a control shows but keeps from its name, such as a count or a number.
-    fn unspoken(&self, place: usize) -> String {
-        let dom = &self.document.dom;
-        let parts = (place + 1..dom.items[place].end).filter(|part| dom.is(*part, "aria-hidden", "true"));
-        let shown = parts.map(|part| self.document.visible_text(part, ' '));
-        shown.filter(|text| text.chars().any(char::is_alphanumeric)).collect::<Vec<_>>().join(" ")
-    }
-
-    /// The options of a `select` have no refs: they are chosen by label.
-    fn options(&mut self, list: usize) {
-        let dom = &self.document.dom;
-        for option in (list..dom.items[list].end)
-            .filter(|place| dom.items[*place].tag == "option" && !dom.has(*place, ":boxless"))
-        {
-            let name = self.document.option_label(option);
-            self.flow
-                .leaf(option, Node { role: Role::Option, name, states: states_of(dom, option), ..Node::default() });
-        }
-    }
-
-    fn field_hint(&self, place: usize, node: &Node) -> String {
-        let dom = &self.document.dom;
-        let placeholder = clean(dom.get(place, "placeholder"), Spaces::Collapse);
-        match &*input_type(dom, place) {
-            kind @ ("date" | "time" | "datetime-local" | "month" | "week" | "color" | "file") => kind.to_owned(),
-            "range" => clean(
-                &[dom.fact(place, "min").unwrap_or("0"), dom.fact(place, "max").unwrap_or("100")].join(" to "),
-                Spaces::Collapse,
-            ),
-            _ if node.value.is_empty() && placeholder != node.name => placeholder,
-            _ => String::new(),
-        }
     }
 
     /// Anything but a control.
@@ -419,17 +305,5 @@ impl Distiller<'_> {
             | Status | Table | TabList | TabPanel | Toolbar | Tooltip | Tree | TreeGrid => true,
             _ => false,
         }
-    }
-
-    fn code_language(&self, pre: usize) -> String {
-        let dom = &self.document.dom;
-        let holders = [pre].into_iter().chain(dom.children(pre).take(2)).chain(dom.ancestors(pre).take(2));
-        let mut classes = holders.flat_map(|holder| dom.get(holder, "class").split_ascii_whitespace());
-        let language = classes.find_map(|class| class.strip_prefix("language-").or(class.strip_prefix("lang-")));
-        language
-            .unwrap_or_default()
-            .chars()
-            .filter(|letter| letter.is_ascii_alphanumeric() || "+#-".contains(*letter))
-            .collect()
     }
 }

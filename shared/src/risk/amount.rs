@@ -38,7 +38,7 @@ fn number_len(text: &str) -> usize {
     let mut end = digits(0);
     while let Some(mark) = text[end..].chars().next() {
         let group = digits(end + mark.len_utf8());
-        if !(matches!(mark, '.' | ',' | '\'' | '’') && group > 0 || mark == ' ' && group == 3) {
+        if !(matches!(mark, '.' | ',' | '\'' | '’' | '^') && group > 0 || mark == ' ' && group == 3) {
             break;
         }
         end += mark.len_utf8() + group;
@@ -83,8 +83,17 @@ mod tests {
 
     #[test]
     fn sums_are_found_as_written() {
-        for sum in ["$1,250.00", "R$ 99,90", "1.250,00 €", "3 490 ₽", "500 рублей", "CHF 1'200", "45,00 EUR", "8万円"]
-        {
+        for sum in [
+            "$1,250.00",
+            "R$ 99,90",
+            "1.250,00 €",
+            "3 490 ₽",
+            "500 рублей",
+            "CHF 1'200",
+            "45,00 EUR",
+            "8万円",
+            "49^99 €",
+        ] {
             assert_eq!(amounts(&format!("Order 12: {sum}, thanks")).collect::<Vec<_>>(), [sum]);
         }
         assert_eq!(amounts("$0.00 for 3 items, 5万人, 2 SOLD").next(), None);

@@ -32,16 +32,21 @@ struct Ending {
     opens_clause: bool,
     closes_clause: bool,
     is_stem: bool,
+    /// The state's ending before this one, counted from 1.
+    earlier: u32,
 }
 
 /// The trie's roots: for phrases that start a word, and for those that may start inside one.
 const WORD_START: u32 = 0;
 const INSIDE_WORD: u32 = 1;
+const STATE_BITS: u32 = 21;
 
 pub struct Lexicon {
-    /// An open-addressed table from a state and a character to the next state; 0 marks a free slot.
-    edges: Vec<(u64, u32)>,
-    endings: Vec<Vec<Ending>>,
+    /// An open-addressed table. Each edge is a [`key`] above the next state; 0 marks a free slot.
+    edges: Vec<u64>,
+    /// For each state its last ending, counted from 1.
+    last_endings: Vec<u32>,
+    endings: Vec<Ending>,
     looks_inside_words: bool,
     /// One bit for each [`opening`] that a phrase may have. It spares most words their walk.
     openings: Vec<u64>,
@@ -51,8 +56,9 @@ impl Lexicon {
     /// Reads the `wanted` sections of word lists.
     pub fn new(lists: &[&str], wanted: Kind) -> Self {
         let mut lexicon = Self {
-            edges: vec![(0, 0); 1024],
-            endings: vec![Vec::new(); 2],
+            edges: vec![0; 1024],
+            last_endings: vec![0; 2],
+            endings: Vec::new(),
             looks_inside_words: false,
             openings: vec![0; (1 << 15) / 64],
         };
@@ -84,7 +90,9 @@ impl Lexicon {
         if root == WORD_START {
             self.allow_opening(phrase);
         }
-        self.endings[state as usize].push(Ending {
+        let earlier = std::mem::replace(&mut self.last_endings[state as usize], self.endings.len() as u32 + 1);
+        self.endings.push(Ending {
+            earlier,
             kind,
             opens_clause: phrase.starts_with(['^', '=']),
             closes_clause: phrase.starts_with('=') || phrase.ends_with('$'),
@@ -113,26 +121,30 @@ impl Lexicon {
     }
 
     fn grow(&mut self, state: u32, c: char) -> u32 {
-        if self.endings.len() * 2 > self.edges.len() {
-            let wider = vec![(0, 0); self.edges.len() * 2];
-            for edge in std::mem::replace(&mut self.edges, wider).into_iter().filter(|edge| edge.1 != 0) {
-                let slot = self.slot(edge.0);
+        if self.last_endings.len() * 3 > self.edges.len() * 2 {
+            let wider = vec![0; self.edges.len() * 2];
+            for edge in std::mem::replace(&mut self.edges, wider).into_iter().filter(|edge| *edge != 0) {
+                let slot = self.slot(edge >> STATE_BITS);
                 self.edges[slot] = edge;
             }
         }
         let slot = self.slot(key(state, c));
-        if self.edges[slot].1 == 0 {
-            self.edges[slot] = (key(state, c), self.endings.len() as u32);
-            self.endings.push(Vec::new());
+        if self.edges[slot] == 0 {
+            self.edges[slot] = key(state, c) << STATE_BITS | self.last_endings.len() as u64;
+            self.last_endings.push(0);
         }
-        self.edges[slot].1
+        self.state_at(slot)
+    }
+
+    fn state_at(&self, slot: usize) -> u32 {
+        self.edges[slot] as u32 & ((1 << STATE_BITS) - 1)
     }
 
     #[inline]
     fn slot(&self, key: u64) -> usize {
         let mask = self.edges.len() - 1;
         let mut slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & mask;
-        while self.edges[slot].0 != key && self.edges[slot].1 != 0 {
+        while self.edges[slot] >> STATE_BITS != key && self.edges[slot] != 0 {
             slot = (slot + 1) & mask;
         }
         slot
@@ -182,11 +194,12 @@ impl Lexicon {
                 }
                 continue;
             };
-            state = self.edges[self.slot(key(state, folded))].1;
+            state = self.state_at(self.slot(key(state, folded)));
             if state == 0 {
                 return;
             }
-            for ending in &self.endings[state as usize] {
+            let nth = |number: u32| self.endings.get((number as usize).wrapping_sub(1));
+            for ending in std::iter::successors(nth(self.last_endings[state as usize]), |ending| nth(ending.earlier)) {
                 if let Some(end) = ending.fit(text, start, start + offset + c.len_utf8(), current) {
                     record(hits, Hit { start, end, kind: ending.kind });
                 }
