@@ -20,10 +20,13 @@ function isBuried(element) {
   return false;
 }
 
+/** @param {string} colour */
+const isClear = (colour) => /^rgba.*, 0\)$/.test(colour);
+
 /** Whether generated words, which have no box to ask, are kept from sight. @param {CSSStyleDeclaration} style */
 function isUnseen(style) {
   const isClipped = style.overflow !== "visible" && (parseFloat(style.width) <= 2 || parseFloat(style.height) <= 2);
-  if (isClipped || style.visibility !== "visible" || style.webkitTextFillColor.endsWith(", 0)")) return true;
+  if (isClipped || style.visibility !== "visible" || isClear(style.webkitTextFillColor)) return true;
   return Number(style.opacity) < 0.1 || parseFloat(style.fontSize) < 4.5 || parseFloat(style.left) < -900;
 }
 

@@ -40,7 +40,7 @@ function backdrops(nodes, elements) {
     if (style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px" || style.stroke !== "none") return true;
     const line = lineage(element);
     if (line.some((outer) => getComputedStyle(outer).backgroundClip.includes("text"))) return true;
-    if (inkOf(element.localName, style).endsWith(", 0)")) return false;
+    if (isClear(inkOf(element.localName, style))) return false;
     const { left, top, width, height } = element.getBoundingClientRect();
     const [x, y] = [left + width / 2, top + height / 2];
     const under = painted.filter(({ box }) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);

@@ -29,6 +29,12 @@ pub struct Caller {
     pub progress: Option<Arc<dyn Fn(String) + Send + Sync>>,
 }
 
+impl Caller {
+    pub fn tell(&self, progress: &str) {
+        self.progress.iter().for_each(|listener| listener(progress.to_owned()));
+    }
+}
+
 pub struct App {
     pub paths: Paths,
     pub config: Config,

@@ -22,15 +22,14 @@ fn the_example_in_each_actions_help_means_what_the_catalog_says() {
 }
 
 #[test]
-fn paths_are_made_absolute_and_a_picture_always_has_one() {
+fn paths_are_made_absolute() {
     let rig = Rig::idle(Setup::default());
     let steps =
         json!([{"action": "upload", "args": {"selector": "@e1", "files": ["cv.pdf"]}}, {"action": "screenshot"}]);
     let request = rig.cli_with_input(&["batch", "--dry-run"], &steps.to_string()).json();
     let steps = &request["args"]["steps"];
     assert_eq!(steps[0]["args"]["files"], json!([rig.home().canonicalize().unwrap().join("cv.pdf")]));
-    let picture = std::path::Path::new(steps[1]["args"]["path"].as_str().unwrap());
-    assert_eq!((picture.parent().unwrap(), picture.extension().unwrap()), (&*rig.paths.output_dir(), "png".as_ref()));
+    assert_eq!(steps[1]["args"], json!({}), "the host, which may be elsewhere, picks a picture's place");
 }
 
 #[test]

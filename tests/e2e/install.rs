@@ -7,7 +7,7 @@ use serde_json::Value;
 use tabwarden::lifecycle::browsers::System;
 use tabwarden::lifecycle::{extension, launch, process, supervise};
 
-use crate::support::{Rig, Setup, eventually};
+use crate::support::{Ran, Rig, Setup, eventually};
 
 const MANIFEST: &str = "NativeMessagingHosts/dev.tabwarden.host.json";
 
@@ -32,6 +32,8 @@ fn install_mends_an_older_one_and_uninstall_keeps_the_vault() {
     assert!(extension::is_unpacked(&folder) && !folder.join("dropped.js").exists());
     assert_eq!(serde_json::from_slice::<Value>(&fs::read(vivaldi.join(MANIFEST)).unwrap()).unwrap(), manifest);
 
+    Ran::of(rig.command().env("TABWARDEN_HOME", rig.home().join("other")).arg("uninstall"), "").ok();
+    assert!(vivaldi.join(MANIFEST).exists(), "another instance's uninstall leaves it");
     rig.cli(&["uninstall"]).ok();
     rig.cli(&["uninstall"]).ok();
     assert!(!folder.exists() && !vivaldi.join(MANIFEST).exists());

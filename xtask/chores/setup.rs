@@ -21,11 +21,17 @@ const MANAGERS: [(&str, Option<&str>, &str); 3] = [
 ];
 
 pub const BROWSER: Need = Need {
-    is_met: || std::env::var_os("TABWARDEN_BROWSER").is_some() || has("chromium") || has("chromium-browser"),
+    // Elsewhere browsers are not on PATH, and `launch` says if it finds none.
+    is_met: || {
+        !cfg!(target_os = "linux")
+            || std::env::var_os("TABWARDEN_BROWSER").is_some()
+            || has("chromium")
+            || has("chromium-browser")
+    },
     packages: ["chromium"; 3],
 };
 
-pub const NODE: Need = Need { is_met: || has("node") && has("npm"), packages: ["nodejs npm"; 3] };
+pub const NODE: Need = Need { is_met: || has("node") && (cfg!(windows) || has("npm")), packages: ["nodejs npm"; 3] };
 
 pub const FOR_TESTS: [Need; 8] = [
     BROWSER,

@@ -2,7 +2,7 @@
 
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
-use tabwarden_shared::catalog::{self, Button, Check, Fill};
+use tabwarden_shared::catalog::{self, Check, Fill};
 use tabwarden_shared::engine::Purpose;
 use tabwarden_shared::keys::Chord;
 use tabwarden_shared::page::{Role, States};
@@ -55,7 +55,7 @@ pub async fn fill(turn: &Turn<'_>, args: Fill) -> Result<Value> {
                 }))
             }
             _ if target.measure.read_only => fail!(ElementDisabled, "it is read-only"),
-            (Some(value), _) => fill_text(turn, target, &value).await,
+            (Some(value), _) => fill_text(turn, &mut before, target, &value).await,
             (_, reference) => fill_from_vault(turn, target, &reference.unwrap_or_default()).await,
         }
     };
@@ -63,7 +63,7 @@ pub async fn fill(turn: &Turn<'_>, args: Fill) -> Result<Value> {
     before.report(turn, data).await
 }
 
-async fn fill_text(turn: &Turn<'_>, target: Target, value: &str) -> Result<()> {
+async fn fill_text(turn: &Turn<'_>, before: &mut Before, target: Target, value: &str) -> Result<()> {
     let (measure, length) = (&target.measure, value.encode_utf16().count());
     // Chrome would take the line break for Enter, and submit the form.
     if measure.tag == "input" && value.contains(['\n', '\r']) {
@@ -94,25 +94,38 @@ async fn fill_text(turn: &Turn<'_>, target: Target, value: &str) -> Result<()> {
     } else {
         tab.insert(&permit, value).await?;
     }
-    let (verdict, holds) = tokio::join!(verdict(&target), ensure_holds(&target, value));
+    // An editor may still be drawing.
+    let glancing = async { if target.measure.editor { None } else { before.glance(turn, &target).await } };
+    let (verdict, holds, glance) = tokio::join!(biased; verdict(&target), holds(&target, value), glancing);
     if verdict? == "missed" {
         fail!(NoEffect, "it lost the focus before the text came, so the text was stopped");
     }
+    if holds {
+        before.glanced = glance;
+    } else {
+        ensure_holds(&target, value).await?;
+    }
     // An editor that rebuilds its lines may leave the caret anywhere among them.
-    if holds.is_ok() && target.measure.editor && value.contains('\n') {
+    if target.measure.editor && value.contains('\n') {
         keyboard::focus(&target, &permit, "after_fill").await.ok();
         tab.tell(&target.frame, Query::Verdict);
     }
-    holds
+    Ok(())
+}
+
+async fn holds(target: &Target, value: &str) -> bool {
+    target
+        .tab
+        .query(&target.frame, Query::Holds, json!({"id": target.measure.id, "value": value}))
+        .await
+        .unwrap_or(true)
 }
 
 async fn ensure_holds(target: &Target, value: &str) -> Result<()> {
-    let asked = json!({"id": target.measure.id, "value": value});
-    let holds = async || target.tab.query::<bool>(&target.frame, Query::Holds, asked.clone()).await.unwrap_or(true);
-    if !holds().await {
+    if !holds(target, value).await {
         // An editor may draw what it was given a frame later.
         target.tab.query::<()>(&target.frame, Query::NextFrames, json!({"count": 2})).await.ok();
-        if !holds().await {
+        if !holds(target, value).await {
             fail!(NoEffect, "it does not hold the value: the page refused or rewrote it");
         }
     }
@@ -159,7 +172,7 @@ async fn set_checked(turn: &Turn<'_>, mut target: Target, wanted: bool) -> Resul
         if toggle.role == Role::Radio && !wanted {
             fail!(ElementUnsuitable, "it is a radio button, which is cleared by checking another");
         }
-        (target, _) = press(turn, target, Deed::Click, Button::Left, 1).await?;
+        (target, _) = press(turn, target, Deed::Click).await?;
         let state = json!({"id": toggle.id, "checked": wanted, "ms": STATE_PATIENCE_MS});
         match target.tab.query::<bool>(&target.frame, Query::BecomesChecked, state).await {
             Ok(false) if toggle.has(States::MIXED) => {
@@ -198,7 +211,7 @@ async fn open_chooser(turn: &Turn<'_>, target: Target, upload: &Upload) -> Resul
         || target.frame.holder.is_some() && !(target.measure.boxes.is_empty() && target.measure.labels.is_empty())
     {
         let target = aim(turn, &target.tab, &target.again(Purpose::Click)).await?;
-        return Ok(press(turn, target, Deed::Upload(upload), Button::Left, 1).await?.1);
+        return Ok(press(turn, target, Deed::Upload(upload)).await?.1);
     }
     let (target, permit) = gate::input(turn, target, Deed::Upload(upload)).await?;
     target.tab.allow_chooser(&permit).await?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwarden_shared::catalog::{Button, Select};
+use tabwarden_shared::catalog::Select;
 use tabwarden_shared::engine::{Look, Purpose};
 use tabwarden_shared::page::text::{Spaces, clean, shortened};
 use tabwarden_shared::page::{Node, Role, States, subtree_end, words_of};
@@ -137,7 +137,7 @@ async fn pick(turn: &Turn<'_>, list: &Target, wanted: &str) -> Result<()> {
     let others: HashSet<u32> =
         sight.nodes.iter().filter(|node| !(is_open && is_option(node))).map(|node| node.id).collect();
     if inside.is_empty() && !is_open {
-        press(turn, aim(turn, tab, &list.again(Purpose::Click)).await?, Deed::Click, Button::Left, 1).await?;
+        press(turn, aim(turn, tab, &list.again(Purpose::Click)).await?, Deed::Click).await?;
     }
     let deadline = Instant::now() + OPENING;
     let option = loop {
@@ -177,5 +177,5 @@ async fn pick(turn: &Turn<'_>, list: &Target, wanted: &str) -> Result<()> {
     }
     tab.refs.lock().shown([option.id]);
     let target = aim(turn, tab, &Wish::of(turn, tab, &format!("@e{}", option.id), Purpose::Click).await?).await?;
-    press(turn, target, Deed::Click, Button::Left, 1).await.map(drop)
+    press(turn, target, Deed::Click).await.map(drop)
 }

@@ -12,7 +12,7 @@ pub fn status(turn: &Turn) -> Value {
     let browsers = app.browsers.connected();
     let latest = browsers.last().map(|browser| &browser.hello);
     let described = browsers.iter().map(|browser| {
-        json!({"name": browser.name, "launched": browser.launched, "headless": browser.is_headless(), "version": browser.hello.version})
+        json!({"name": browser.name, "launched": browser.launched, "headless": browser.is_headless(), "version": browser.hello.version, "build": browser.hello.build})
     });
     let mut status = json!({
         "running": true,

@@ -55,12 +55,17 @@ async fn enter_frame(target: &Target, permit: &Permit) -> Result<()> {
 }
 
 /// Clicks a target that was aimed at for a click, and makes sure that it was hit.
-pub async fn press(
+pub async fn press(turn: &Turn<'_>, target: Target, deed: Deed<'_>) -> Result<(Target, Permit)> {
+    press_as(turn, target, deed, (Button::Left, 1), None).await
+}
+
+/// `reported` is given if the click is the action's last input.
+async fn press_as(
     turn: &Turn<'_>,
     mut target: Target,
     deed: Deed<'_>,
-    button: Button,
-    count: u8,
+    (button, count): (Button, u8),
+    reported: Option<&mut Before>,
 ) -> Result<(Target, Permit)> {
     for _ in 0..TRIES {
         let permit;
@@ -73,8 +78,15 @@ pub async fn press(
         let clicks =
             (1..=count).flat_map(|nth| [(Pointer::Press(button, nth), point), (Pointer::Release(button, nth), point)]);
         target.tab.pointer(&permit, &[(Pointer::Move, point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
-        match &*verdict(&target).await? {
-            "reached" => return Ok((target, permit)),
+        let glancing = async { reported.as_ref()?.glance(turn, &target).await };
+        let (verdict, glance) = tokio::join!(biased; verdict(&target), glancing);
+        match &*verdict? {
+            "reached" => {
+                if let Some(before) = reported {
+                    before.glanced = glance;
+                }
+                return Ok((target, permit));
+            }
             "downloads" => {
                 let is_download = |news: &News| matches!(news, News::Download { .. });
                 target.tab.until(DOWNLOAD_PATIENCE, |state| state.news.iter().any(is_download)).await;
@@ -124,7 +136,8 @@ pub async fn click(turn: &Turn<'_>, args: Click) -> Result<Value> {
     };
     let target = aim(turn, &before.tab, &wish).await?;
     before.around(&target);
-    let (target, _) = press(turn, target, Deed::Click, args.button.unwrap_or(Button::Left), count).await?;
+    let (target, _) =
+        press_as(turn, target, Deed::Click, (args.button.unwrap_or(Button::Left), count), Some(&mut before)).await?;
     before.report(turn, touched(&target)).await
 }
 

@@ -31,6 +31,12 @@ pub fn remember(tab: &Tab, sight: &Sight, lines: Vec<String>) {
     tab.memory.lock().seen = Some(Seen { document: sight.top.document.clone(), commits, lines });
 }
 
+/// The first step of a report, taken while the input was still being confirmed.
+pub enum Glance {
+    Settled,
+    Seen(Box<Sight>),
+}
+
 /// A tab as it was before an action.
 pub struct Before {
     pub tab: Arc<Tab>,
@@ -39,6 +45,8 @@ pub struct Before {
     commits: u64,
     /// The lines around the target, which on a large page are all that is compared line by line.
     nearby: Vec<String>,
+    /// Set only if nothing was sent to the page since.
+    pub glanced: Option<Glance>,
 }
 
 impl Before {
@@ -50,6 +58,7 @@ impl Before {
             starts: state.starts,
             commits: state.commits,
             nearby: Vec::new(),
+            glanced: None,
         }
     }
 
@@ -74,11 +83,43 @@ impl Before {
         }
     }
 
+    fn is_moving(&self) -> bool {
+        let state = self.tab.state.borrow();
+        let is_loading = state.starts != self.starts && state.loading || !state.moving_frames.is_empty();
+        state.requested || is_loading || state.commits != self.commits
+    }
+
+    async fn settle(&self) {
+        self.tab.query_top::<()>(Query::Quiesce, json!({"ms": LONGEST_TRANSITION_MS})).await.ok();
+    }
+
+    async fn look_if_open(&self, turn: &Turn<'_>, settle: bool) -> Result<Option<Sight>> {
+        match sites::is_address_open(turn, &self.tab.url()) {
+            true => look(turn, &self.tab, &Look { changed: true, settle, ..Look::default() }).await.map(Some),
+            false => Ok(None),
+        }
+    }
+
+    /// Await it beside the question whether the input arrived, which spares a round trip. A frame's answer may come
+    /// later than the page's, so this is only for the top document.
+    pub async fn glance(&self, turn: &Turn<'_>, target: &Target) -> Option<Glance> {
+        if target.frame.holder.is_some() || self.is_moving() {
+            return None;
+        }
+        if turn.is_step {
+            self.settle().await;
+            return Some(Glance::Settled);
+        }
+        self.look_if_open(turn, true).await.ok()?.map(|sight| Glance::Seen(sight.into()))
+    }
+
     /// Waits for what the input set off, and adds it to `data`. The action has happened, so nothing here fails it.
-    pub async fn report(self, turn: &Turn<'_>, mut data: Value) -> Result<Value> {
+    pub async fn report(mut self, turn: &Turn<'_>, mut data: Value) -> Result<Value> {
         data["success"] = true.into();
         if turn.is_step {
-            self.tab.query_top::<()>(Query::Quiesce, json!({"ms": LONGEST_TRANSITION_MS})).await.ok();
+            if self.glanced.is_none() {
+                self.settle().await;
+            }
             self.follow().await?;
             return Ok(data);
         }
@@ -91,7 +132,7 @@ impl Before {
     }
 
     /// Like [`Self::report`], where there was no input to wait for.
-    pub async fn summary(self, turn: &Turn<'_>, mut data: Value) -> Value {
+    pub async fn summary(mut self, turn: &Turn<'_>, mut data: Value) -> Value {
         data["success"] = true.into();
         if turn.is_step {
             return data;
@@ -107,20 +148,14 @@ impl Before {
         arrival
     }
 
-    async fn changes(&self, turn: &Turn<'_>, after_input: bool) -> Result<Vec<String>> {
-        let (tab, wish) = (&self.tab, Look { changed: true, settle: after_input, ..Look::default() });
-        let is_moving = || {
-            let state = tab.state.borrow();
-            state.requested || state.starts != self.starts && state.loading || state.commits != self.commits
+    async fn changes(&mut self, turn: &Turn<'_>, after_input: bool) -> Result<Vec<String>> {
+        let first = match self.glanced.take() {
+            _ if self.is_moving() => None,
+            Some(Glance::Seen(sight)) => Some(*sight),
+            _ => self.look_if_open(turn, after_input).await?,
         };
-        let look_if_open = async || match sites::is_address_open(turn, &tab.url()) {
-            true => look(turn, tab, &wish).await.map(Some),
-            false => Ok(None),
-        };
-        if !is_moving()
-            && let Some(sight) = look_if_open().await?
-            && !is_moving()
-        {
+        let tab = &self.tab;
+        if let Some(sight) = first.filter(|_| !self.is_moving()) {
             let count = sight.head.changes;
             let report = compare(tab, sight, &self.nearby, CHANGES_BUDGET);
             let stirs = async || {
@@ -128,7 +163,7 @@ impl Before {
                     .await
                     .map_or(true, |(now, _)| now != count)
             };
-            if !report.is_empty() || !after_input || !stirs().await && !is_moving() {
+            if !report.is_empty() || !after_input || !stirs().await && !self.is_moving() {
                 gate::note_arrival(tab, false).await;
                 return Ok(report);
             }
@@ -137,7 +172,7 @@ impl Before {
         if let Some(url) = &tab.state.borrow().unreachable {
             return Ok(vec![format!("‹{url} did not load›")]);
         }
-        let Some(sight) = look_if_open().await? else {
+        let Some(sight) = self.look_if_open(turn, after_input).await? else {
             return Ok(vec!["‹this site needs the operator's leave, or is not allowed›".to_owned()]);
         };
         let mut report = compare(tab, sight, &self.nearby, CHANGES_BUDGET);

@@ -14,7 +14,7 @@ use tabwarden_shared::{Code, Error, Result, error, fail};
 use super::model::{Model, ToolCall};
 use super::toolbox::{Tool, Toolbox};
 use super::transcript::{Round, ToolResult, Transcript, cut};
-use super::{Agent, EXTRACT, extract, hub, tell};
+use super::{Agent, EXTRACT, extract, hub};
 use crate::app::{App, Caller};
 use crate::config::agent::{Format, Preset};
 use crate::doors::instructions;
@@ -107,7 +107,7 @@ impl Drop for Run<'_> {
 
 /// The operator keeps a session that they have taken over.
 async fn end_session(app: Arc<App>, session: Arc<Session>) {
-    let is_left = *session.ended.borrow() || session.state().paused;
+    let is_left = *session.ended.borrow() || session.state().is_paused();
     if !is_left && let Err(fault) = app.sessions.end(&session).await {
         tracing::warn!("the tabs of an errand stay open: {}", fault.code);
     }
@@ -160,8 +160,8 @@ impl<'a> Run<'a> {
         while self.rounds < limit {
             self.rounds += 1;
             (self.events)(json!({"type": "round", "round": self.rounds}));
-            tell(&self.caller, &format!("round {}", self.rounds));
-            let waiting = |note: &str| tell(&self.caller, note);
+            self.caller.tell(&format!("round {}", self.rounds));
+            let waiting = |note: &str| self.caller.tell(note);
             let mut is_over = self.session.ended.subscribe();
             let mut reply = tokio::select! {
                 reply = self.model.ask(&mut transcript, errand.stream, &waiting) => reply?,
@@ -200,7 +200,7 @@ impl<'a> Run<'a> {
         (self.events)(json!({"type": "tool_call", "name": name, "input": input}));
         let is_hub = matches!(tool, Ok(Tool::Hub(_)));
         let label = if tool.is_ok() { &name } else { "an unknown tool" };
-        tell(&self.caller, &format!("calling {label}"));
+        self.caller.tell(&format!("calling {label}"));
         let outcome = match (tool, call.arguments) {
             (Ok(tool), Ok(arguments)) => self.perform(tool, arguments).await,
             (Err(fault), _) | (_, Err(fault)) => Err(fault),
@@ -238,7 +238,7 @@ impl<'a> Run<'a> {
 
         match fault {
             Some(refusal) if is_refusal(refusal.code) => return Err(Error { details: None, ..refusal }),
-            Some(fault) => tell(&self.caller, &format!("{label} failed: {}", fault.code)),
+            Some(fault) => self.caller.tell(&format!("{label} failed: {}", fault.code)),
             None => {}
         }
         let Answer { text, image, is_error } = answer;
@@ -247,9 +247,9 @@ impl<'a> Run<'a> {
 
     /// While they have the session paused, no tool runs and no round is spent.
     async fn wait_for_operator(&self) -> Result<()> {
-        let is_paused = || self.session.state().paused && !*self.session.ended.borrow();
+        let is_paused = || self.session.state().is_paused() && !*self.session.ended.borrow();
         if is_paused() {
-            tell(&self.caller, "paused by the operator");
+            self.caller.tell("paused by the operator");
         }
         while is_paused() {
             tokio::time::sleep(PAUSE_POLL).await;

@@ -85,7 +85,3 @@ fn arguments<T: DeserializeOwned>(request: &str, mut args: Map<String, Value>) -
         error!(InvalidArguments, "{request}: {:.300}", fault.to_string()).suggest("Correct the request.")
     })
 }
-
-fn tell(caller: &Caller, progress: &str) {
-    caller.progress.iter().for_each(|listener| listener(progress.to_owned()));
-}

@@ -24,12 +24,13 @@ mod watch;
 
 use serde_json::{Value, json};
 use tabwarden_shared::wire::Door;
-use tabwarden_shared::{Result, error};
+use tabwarden_shared::{Error, Result, error};
 
 use self::plan::Plan;
 pub use self::request::{Analyze, Ask, Compare, Inputs};
 pub use self::store::Defaults;
 pub use self::tools::Tools;
+use crate::client::Client;
 use crate::paths::Paths;
 use crate::storage::{sha256_hex, write_atomically};
 
@@ -41,6 +42,8 @@ const PREVIEW: usize = 4096;
 pub struct Caller<'a> {
     pub paths: &'a Paths,
     pub door: Door,
+    /// An MCP client's tabs close with its connection, so that must outlast the run.
+    pub host: &'a Client,
     /// Hears each event's name and data, except the final one, which is the outcome.
     pub events: &'a (dyn Fn(&str, Value) + Sync),
 }
@@ -104,6 +107,12 @@ pub fn as_text(data: &Value) -> String {
         (None, Some(response)) => response.to_owned(),
         (analysis, _) => format!("{:#}", analysis.unwrap_or(data)),
     }
+}
+
+/// What had come of an answer that failed.
+pub fn partial(fault: &Error) -> Option<&str> {
+    let details = fault.details.as_ref()?;
+    details["partial"].as_str().or(details["response"].as_str())
 }
 
 /// What a reader of [`as_text`] must be told besides.

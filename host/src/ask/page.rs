@@ -9,21 +9,19 @@ use tabwarden_shared::wire::Call;
 use tabwarden_shared::{Code, Result, fail};
 
 use super::Caller;
-use crate::client::Client;
 
 /// What the operator reads in a prompt and in the journal.
 const INTENT: &str = "Put a question to this chat (tabwarden ask)";
 
 pub struct Page<'a> {
     caller: &'a Caller<'a>,
-    client: Client,
     pub session: String,
     url: Mutex<String>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(caller: &'a Caller<'a>, session: String) -> Self {
-        Self { caller, client: Client::new(caller.paths.clone()), session, url: Mutex::default() }
+        Self { caller, session, url: Mutex::default() }
     }
 
     pub async fn call(&self, action: &str, args: Value) -> Result<Value> {
@@ -33,7 +31,7 @@ impl<'a> Page<'a> {
         }
         let (session, door, progress) = (Some(self.session.clone()), self.caller.door, action != "wait");
         let call = Call { action: action.into(), args, session, door, progress, ..Call::default() };
-        let data = match self.client.call(call, |note| self.caller.progress(&note)).await {
+        let data = match self.caller.host.call(call, |note| self.caller.progress(&note)).await {
             Err(fault) if fault.code == Code::NoTab && self.is_orphaned().await => {
                 fail!(HostUnavailable, "the host was restarted, and no longer drives the chat's tab")
             }
@@ -48,7 +46,7 @@ impl<'a> Page<'a> {
     async fn is_orphaned(&self) -> bool {
         let (session, door) = (Some(self.session.clone()), self.caller.door);
         let listed =
-            self.client.call(Call { action: "list_tabs".into(), session, door, ..Call::default() }, drop).await;
+            self.caller.host.call(Call { action: "list_tabs".into(), session, door, ..Call::default() }, drop).await;
         listed
             .is_ok_and(|data| data["tabs"].as_array().into_iter().flatten().any(|tab| tab["previous_session"] == true))
     }

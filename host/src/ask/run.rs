@@ -51,6 +51,8 @@ pub async fn run(caller: &Caller<'_>, plan: &Plan) -> Result<Value> {
     caller.emit("execution.selected", json!({"executionId": execution}));
     if let Some(known) = &plan.conversation {
         run.enter(&known.id)?;
+    } else if plan.ask.conversation.is_some() {
+        caller.progress(&format!("this opens another conversation: {}", plan.reason));
     }
     let context = run.prepare()?;
     let outcome = match timeout(plan.timeout, run.converse()).await {

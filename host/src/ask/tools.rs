@@ -6,7 +6,8 @@ use tabwarden_shared::catalog::{Effect, arguments};
 use tabwarden_shared::wire::Door;
 
 use super::describe::{COMMANDS, Command};
-use super::{Caller, as_text, ask, remarks, vision};
+use super::{Caller, as_text, ask, partial, remarks, vision};
+use crate::client::Client;
 use crate::doors::tools::{Answer, Tool, fenced, plain};
 use crate::doors::voice::unvoiced;
 use crate::paths::Paths;
@@ -31,10 +32,20 @@ impl Tools {
         })
     }
 
-    pub async fn answer(&self, tool: &str, args: Map<String, Value>, progress: impl Fn(String) + Sync) -> Answer {
-        let events = |_: &str, data: Value| data["status"].as_str().map_or((), |status| progress(status.to_owned()));
-        let caller = Caller { paths: &self.0, door: Door::Mcp, events: &events };
-        Answer::of_host(perform(&caller, tool, args).await.map(|data| {
+    pub async fn answer(
+        &self,
+        host: &Client,
+        tool: &str,
+        args: Map<String, Value>,
+        progress: impl Fn(String) + Sync,
+    ) -> Answer {
+        let events = |_: &str, data: Value| {
+            data["status"].as_str().or(data["message"].as_str()).map_or((), |news| progress(news.to_owned()))
+        };
+        let caller = Caller { paths: &self.0, door: Door::Mcp, host, events: &events };
+        let outcome = perform(&caller, tool, args).await;
+        let so_far = outcome.as_ref().err().and_then(partial).map(|text| fenced(&unvoiced(text)));
+        let mut answer = Answer::of_host(outcome.map(|data| {
             let facts = ["conversationId", "model"].map(|key| Some(format!("‹{key}: {}›", data[key].as_str()?)));
             let context = &data["context"];
             let lacks = ["omittedFiles", "truncatedFiles"].map(|key| {
@@ -43,7 +54,9 @@ impl Tools {
             });
             let remarks = facts.into_iter().chain(lacks).flatten().chain(remarks(&data));
             [fenced(&unvoiced(&as_text(&data)))].into_iter().chain(remarks).collect::<Vec<_>>().join("\n")
-        }))
+        }));
+        answer.text.extend(so_far.map(|text| format!("\n‹the answer so far, which is not whole›\n{text}")));
+        answer
     }
 }
 

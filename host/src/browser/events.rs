@@ -63,9 +63,18 @@ impl Tab {
         }
         self.state.send_modify(|state| {
             let is_main = is_top && params["frameId"] == state.main_frame;
+            if matches!(method, "Page.frameStoppedLoading" | "Page.navigatedWithinDocument" | "Page.downloadWillBegin")
+            {
+                state.moving_frames.retain(|frame| params["frameId"] != **frame);
+            }
             match method {
                 "Page.frameRequestedNavigation" if is_main && params["disposition"] == "currentTab" => {
                     state.requested = true
+                }
+                "Page.frameRequestedNavigation" if state.is_acting() && params["disposition"] == "currentTab" => {
+                    if matches!(text(&params["reason"]), "anchorClick" | "formSubmissionGet" | "formSubmissionPost") {
+                        state.moving_frames.push(text(&params["frameId"]).to_owned());
+                    }
                 }
                 "Page.frameStartedLoading" if is_main => {
                     (state.requested, state.loading) = (false, true);
@@ -75,6 +84,7 @@ impl Tab {
                     state.show(&params["frame"]);
                     (state.requested, state.crashed, state.stuck) = (false, false, false);
                     state.parsed = params["type"] == "BackForwardCacheRestore";
+                    state.moving_frames.clear();
                     state.commits += 1;
                 }
                 "Page.navigatedWithinDocument" if is_main => {

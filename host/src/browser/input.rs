@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::FutureExt;
+use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tabwarden_shared::catalog::Button;
 use tabwarden_shared::keys::{Chord, Modifiers};
 use tabwarden_shared::{Code, Result, fail};
 
-use super::tab::Command;
+use super::attachment::is_for_foreign_frame;
 use super::{Frame, News, Tab};
 use crate::guard::Permit;
 
@@ -54,12 +55,24 @@ impl Tab {
         if let Some(obstacle) = self.obstacle(&self.state.borrow()) {
             return Err(obstacle);
         }
-        // The focus may have brought up another extension's frame, which drives the debugger off.
+        let events: Vec<_> = events.into_iter().collect();
+        let send = async || {
+            self.intercept_choosers();
+            let sent: Vec<_> =
+                events.iter().map(|(method, params)| self.command(None, method, params.clone())).collect();
+            self.patiently(join_all(sent).map(Ok)).await
+        };
         self.attach().await?;
-        self.intercept_choosers();
-        let sent: Vec<Command> =
-            events.into_iter().map(|(method, params)| self.command(None, method, params)).collect();
-        match self.patiently(try_join_all(sent)).await {
+        let mut answers = send().await;
+        // The focus may have brought up another extension's frame. Chrome then refuses the input, and the page gets none.
+        if answers.as_ref().is_ok_and(|all| all.iter().all(|answer| answer.as_ref().is_err_and(is_for_foreign_frame))) {
+            self.mark_detached();
+            self.attach().await?;
+            answers = send().await;
+        }
+        match answers
+            .and_then(|all| all.into_iter().find_map(Result::err).map_or(Ok(()), |fault| Err(self.explain(fault))))
+        {
             Err(fault) if !matches!(fault.code, Code::DialogOpen | Code::NoTab) => Err(fault),
             _ => Ok(()),
         }

@@ -94,6 +94,9 @@ impl Tab {
         if !self.until(START_PATIENCE, |state| !state.requested || state.is_stopped()).await {
             self.state.send_modify(|state| state.requested = false);
         }
+        if !self.until(STRAGGLERS, |state| state.moving_frames.is_empty() || state.is_stopped()).await {
+            self.state.send_modify(|state| state.moving_frames.clear());
+        }
         if self.state.borrow().starts == starts && self.state.borrow().commits == commits {
             return Ok(None);
         }

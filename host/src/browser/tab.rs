@@ -61,6 +61,8 @@ pub struct TabState {
     /// The page has asked for a navigation that has not started yet.
     pub requested: bool,
     pub loading: bool,
+    /// Frames that are following a link or a form.
+    pub moving_frames: Vec<String>,
     /// How many navigations have started.
     pub starts: u64,
     pub parsed: bool,

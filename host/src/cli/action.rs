@@ -9,7 +9,7 @@ use tabwarden_shared::wire::{Call, DEFAULT_SESSION, Door};
 use tabwarden_shared::{Result, error};
 
 use super::grammar::Grammar;
-use super::output::{Format, Printer};
+use super::output::{self, Format, Printer};
 use crate::client::BlockingClient;
 use crate::doors::line::MAX_LINE_BYTES;
 use crate::paths::Paths;
@@ -37,11 +37,10 @@ impl Options {
 pub fn run(paths: &Paths, spec: &'static Spec, words: &[String]) -> ExitCode {
     let (mut args, options) = match Grammar::of(spec).parse(words, read_stdin) {
         Ok(parsed) => parsed,
-        Err(fault) => return misuse(spec, words, &fault),
+        Err(fault) => return misuse(spec.name, words, &fault),
     };
     let printer = Printer::new(options.output);
-    if let Err(fault) = place_files(paths, spec.name, &mut args).and_then(|()| Request::parse(spec.name, args.clone()))
-    {
+    if let Err(fault) = place_files(&mut args).and_then(|()| Request::parse(spec.name, args.clone())) {
         return printer.outcome(spec.name, Err(fault));
     }
     let session = options.session.or_else(|| std::env::var(SESSION_VARIABLE).ok());
@@ -70,18 +69,9 @@ pub fn status(paths: &Paths) -> Result<Value> {
     host.status()
 }
 
-/// A program that asked for JSON gets JSON, even when the rest of its words make no sense.
-fn misuse(spec: &Spec, words: &[String], fault: &clap::Error) -> ExitCode {
-    let is_json = |format: &str| format.starts_with("json");
-    let wants_json = words.iter().any(|word| word.strip_prefix("--output=").is_some_and(is_json))
-        || words.windows(2).any(|pair| pair[0] == "--output" && is_json(&pair[1]));
-    if !wants_json || !fault.use_stderr() {
-        fault.exit();
-    }
-    let (name, message) = (spec.name, fault.to_string());
-    let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-    let error = error!(InvalidArguments, "{name}: {cause}").suggest(format!("Run `tabwarden {name} --help`."));
-    Printer::new(Format::Json).outcome(name, Err(error))
+pub fn misuse(command: &str, words: &[String], fault: &clap::Error) -> ExitCode {
+    let (format, error) = output::misuse(command, words, fault);
+    Printer::new(format).outcome(command, Err(error))
 }
 
 fn read_stdin() -> Result<String, String> {
@@ -95,25 +85,16 @@ fn read_stdin() -> Result<String, String> {
     }
 }
 
-/// Makes paths absolute, since the host has another working folder, and gives a picture a file to go to.
-fn place_files(paths: &Paths, action: &str, args: &mut Map<String, Value>) -> Result<()> {
-    if action == "screenshot" && args.get("path").is_none_or(Value::is_null) {
-        let folder = paths.output_dir();
-        crate::storage::create_private_dir(&folder)
-            .map_err(|fault| error!(FileRefused, "cannot create {}: {fault}", folder.display()))?;
-        let extension = args.get("format").and_then(Value::as_str).unwrap_or("png");
-        let file = folder.join(format!("screenshot-{:08x}.{extension}", uuid::Uuid::new_v4().as_fields().0));
-        args.insert("path".to_owned(), file.to_string_lossy().into());
-    }
+/// Makes paths absolute, since the host has another working folder.
+fn place_files(args: &mut Map<String, Value>) -> Result<()> {
     for (name, value) in args {
         match (name.as_str(), value) {
             ("path", path) => make_absolute(path)?,
             ("files", Value::Array(files)) => files.iter_mut().try_for_each(make_absolute)?,
             ("steps", Value::Array(steps)) => {
                 for step in steps.iter_mut().filter_map(Value::as_object_mut) {
-                    let action = step.get("action").and_then(Value::as_str).unwrap_or_default().to_owned();
                     if let Value::Object(args) = step.entry("args").or_insert_with(|| json!({})) {
-                        place_files(paths, &action, args)?;
+                        place_files(args)?;
                     }
                 }
             }

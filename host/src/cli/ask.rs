@@ -2,13 +2,14 @@
 
 use std::process::ExitCode;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use tabwarden_shared::wire::Door;
 use tabwarden_shared::{Code, Result, error};
 
-use super::output::{exit_code, say, warn};
+use super::output::{self, Format, exit_code, say, warn};
 use crate::ask::{self, Analyze, Ask, Caller, Compare, Defaults, Inputs, library, vision};
+use crate::client::Client;
 use crate::doors::present;
 use crate::paths::Paths;
 
@@ -54,14 +55,6 @@ struct Output {
     /// Repeated in each line of JSON [default: a UUID]
     #[arg(long, value_name = "ID", global = true)]
     request_id: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    #[value(aliases = ["markdown", "human"])]
-    Text,
-    Json,
-    Jsonl,
 }
 
 #[derive(Subcommand)]
@@ -159,7 +152,8 @@ impl AskCommand {
         | Self::Context(Group { output, .. })) = &self;
         let usual = if matches!(self, Self::Vision(_)) { Format::Json } else { Format::Text };
         let stream = Stream::new(name, output.output.unwrap_or(usual), output.request_id.clone());
-        let caller = Caller { paths, door: Door::Cli, events: &|event, data| stream.event(event, data) };
+        let host = &Client::new(paths.clone());
+        let caller = Caller { paths, door: Door::Cli, host, events: &|event, data| stream.event(event, data) };
         let runtime = runtime()?;
         let code = runtime.block_on(async {
             tokio::select! {
@@ -226,19 +220,9 @@ async fn interruption() -> u8 {
     }
 }
 
-/// A program that asked for JSON gets JSON, even when the rest of its words make no sense.
 pub fn misuse(words: &[String], fault: &clap::Error) -> ExitCode {
-    let spelt = |format: &str| {
-        let is_flag = |word: &str| matches!(word, "-o" | "--output");
-        words.windows(2).any(|pair| is_flag(&pair[0]) && pair[1] == format)
-            || words.contains(&format!("--output={format}"))
-    };
-    let format = [("json", Format::Json), ("jsonl", Format::Jsonl)].into_iter().find(|(word, _)| spelt(word));
-    let Some((_, format)) = format.filter(|_| fault.use_stderr()) else { fault.exit() };
-    let (name, message) = (&words[0], fault.to_string());
-    let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let error = error!(InvalidArguments, "{name}: {cause}").suggest(format!("Run `tabwarden {name} --help`."));
-    Stream::new(name.clone(), format, None).finish(Err(error))
+    let (format, error) = output::misuse(&words[0], words, fault);
+    Stream::new(words[0].clone(), format, None).finish(Err(error))
 }
 
 /// Prints one run's events, and exactly one end.
@@ -279,7 +263,12 @@ impl Stream {
             (_, Err(error)) => error,
         };
         match self.format {
-            Format::Text => warn(&present::failure(&error)),
+            Format::Text => {
+                warn(&present::failure(&error));
+                ask::partial(&error)
+                    .into_iter()
+                    .for_each(|text| warn(&format!("‹the answer so far, which is not whole›\n{text}")));
+            }
             Format::Json => drop(self.line([("ok", false.into()), ("error", json!(error))])),
             Format::Jsonl => {
                 let event = if error.code == Code::AnswerPending { "stream.paused" } else { "stream.error" };

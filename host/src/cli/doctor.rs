@@ -107,7 +107,9 @@ impl Doctor {
         } else {
             Depth::Files
         };
-        let caller = Caller { paths, door: Door::Cli, events: &|_, data| data["message"].as_str().map_or((), warn) };
+        let host = &crate::client::Client::new(paths.clone());
+        let caller =
+            Caller { paths, door: Door::Cli, host, events: &|_, data| data["message"].as_str().map_or((), warn) };
         Ok(super::ask::runtime()?.block_on(examine(&caller, depth, self.provider.as_deref())))
     }
 }
@@ -161,7 +163,7 @@ struct Chain<'a> {
 impl<'a> Chain<'a> {
     fn examine(paths: &'a Paths) -> Result<Self> {
         let host = BlockingClient::connect_if_running(paths);
-        let host = host.and_then(|mut host| Ok((host.status()?, host.control(&Control::Version)?)));
+        let host = host.and_then(|mut host| Ok((host.status()?, host.version()?)));
         Ok(Self { paths, system: System::current()?, host, has_launched: launch::running(paths).is_some() })
     }
 
@@ -278,7 +280,7 @@ impl<'a> Chain<'a> {
     }
 
     fn versions(&self) -> Finding {
-        let (version, build, folder) = (env!("CARGO_PKG_VERSION"), extension::build(), self.paths.extension_dir());
+        let (build, folder) = (extension::build(), self.paths.extension_dir());
         let renew = if self.has_launched {
             "Run `tabwarden stop`, then `tabwarden launch`."
         } else {
@@ -292,7 +294,9 @@ impl<'a> Chain<'a> {
         if folder.exists() && !extension::is_unpacked(&folder) {
             return fail(format!("the extension in {} is not this binary's", folder.display()), renew);
         }
-        match self.status("extension_version").as_str().filter(|loaded| !["", version, &build].contains(loaded)) {
+        let browsers = self.status("browsers");
+        let mut loaded = browsers.as_array().into_iter().flatten().filter_map(|browser| browser["build"].as_str());
+        match loaded.find(|loaded| *loaded != build) {
             Some(loaded) => fail(format!("the browser runs extension {loaded}, and this binary is {build}"), renew),
             None => ok(build),
         }

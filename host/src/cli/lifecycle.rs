@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use crate::client::BlockingClient;
-use crate::doors::control::Control;
 use crate::lifecycle::browsers::System;
 use crate::lifecycle::launch::{self, Launch};
 use crate::lifecycle::{extension, install, supervise};
@@ -13,8 +12,7 @@ pub fn install(paths: &Paths) -> Result<()> {
     let folder = paths.extension_dir();
     let is_upgrade = folder.exists() && !extension::is_unpacked(&folder);
     let browsers = install::install(paths, &System::current()?)?;
-    let running = BlockingClient::connect_if_running(paths).and_then(|mut host| host.control(&Control::Version));
-    if running.is_ok_and(|version| version["extension_build"] != extension::build()) {
+    if supervise::is_outdated(paths) {
         restart(paths)?;
     }
     println!("Registered with {}.", browsers.join(", "));

@@ -21,6 +21,7 @@ use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tabwarden_shared::catalog::SPECS;
 
+use crate::agent::{ERRAND, EXTRACT};
 use crate::doors::{mcp, present};
 use crate::lifecycle::launch::Launch;
 use crate::lifecycle::{host, relay, supervise};
@@ -116,6 +117,9 @@ fn run() -> Result<ExitCode> {
     let matches = match matches {
         Err(fault) if words.first().is_some_and(|first| ask::AskCommand::has_subcommand(first)) => {
             return Ok(ask::misuse(&words, &fault));
+        }
+        Err(fault) if words.first().is_some_and(|first| [ERRAND, EXTRACT].contains(&&**first)) => {
+            return Ok(action::misuse(&words[0], &words, &fault));
         }
         matches => matches.unwrap_or_else(|fault| fault.exit()),
     };

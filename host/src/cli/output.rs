@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use tabwarden_shared::{Code, Result};
+use tabwarden_shared::{Code, Error, Result, error};
 
 use crate::doors::present;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
+    #[value(aliases = ["markdown", "human"])]
     Text,
     Json,
     Jsonl,
@@ -46,6 +47,19 @@ pub fn exit_code(code: Code) -> u8 {
         OutcomeUnknown | SendUncertain => 5,
         _ => 1,
     }
+}
+
+/// A program that asked for JSON gets JSON, even when the rest of its words make no sense. Otherwise this exits.
+pub fn misuse(command: &str, words: &[String], fault: &clap::Error) -> (Format, Error) {
+    let is_asked = |format: &str| {
+        words.windows(2).any(|pair| matches!(&*pair[0], "-o" | "--output") && pair[1] == format)
+            || words.contains(&format!("--output={format}"))
+    };
+    let format = [("json", Format::Json), ("jsonl", Format::Jsonl)].into_iter().find(|(word, _)| is_asked(word));
+    let Some((_, format)) = format.filter(|_| fault.use_stderr()) else { fault.exit() };
+    let message = fault.to_string();
+    let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    (format, error!(InvalidArguments, "{command}: {cause}").suggest(format!("Run `tabwarden {command} --help`.")))
 }
 
 /// Prints a line. A reader that has seen enough, such as `head`, is no fault.

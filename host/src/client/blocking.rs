@@ -58,12 +58,20 @@ impl BlockingClient {
     }
 
     pub fn status(&mut self) -> Result<Value> {
+        self.promptly(&Call { action: "status".into(), door: Door::Cli, ..Call::default() })
+    }
+
+    pub fn version(&mut self) -> Result<Value> {
+        self.promptly(&Control::Version)
+    }
+
+    fn promptly(&mut self, request: &impl Serialize) -> Result<Value> {
         // Named pipes have no timeouts.
         self.0.get_ref().set_recv_timeout(Some(STATUS_PATIENCE)).ok();
-        let status = self.call(&Call { action: "status".into(), door: Door::Cli, ..Call::default() }, |_| ());
+        let answer = self.exchange(request, |_| ());
         self.0.get_ref().set_recv_timeout(None).ok();
         let stalled = || error!(HostUnavailable, "the host does not answer").suggest("Run `tabwarden restart`.");
-        status.map_err(|fault| if fault == lost() { stalled() } else { fault })
+        answer.map_err(|fault| if fault == lost() { stalled() } else { fault })
     }
 
     fn exchange(&mut self, request: &impl Serialize, mut progress: impl FnMut(&str)) -> Result<Value> {

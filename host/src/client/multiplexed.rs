@@ -12,7 +12,6 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::{Incoming, encode, lost, socket, start_host, unreachable};
-use crate::doors::control::Control;
 use crate::lifecycle::endpoint::{self, Stream};
 use crate::paths::Paths;
 
@@ -38,15 +37,8 @@ impl Client {
     }
 
     /// Sets the call's `id`. `progress` hears what it waits for, if it asks for that. Dropping the future cancels it.
-    pub async fn call(&self, call: Call, progress: impl FnMut(String)) -> Result<Value> {
-        self.exchange(json!(call), progress).await
-    }
-
-    pub async fn control(&self, control: Control) -> Result<Value> {
-        self.exchange(json!(control), |_| ()).await
-    }
-
-    async fn exchange(&self, mut request: Value, mut progress: impl FnMut(String)) -> Result<Value> {
+    pub async fn call(&self, call: Call, mut progress: impl FnMut(String)) -> Result<Value> {
+        let mut request = json!(call);
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         request["id"] = id.into();
         let line = encode(&request)?;

@@ -115,7 +115,8 @@ fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>
 /// Errors name the variable, so a key that was pasted here by mistake must get no further.
 fn variable_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let name = String::deserialize(deserializer)?;
-    if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+    let is_like_a_key = name.len() > 20 && name.contains(char::is_lowercase) && name.contains(char::is_numeric);
+    if name.is_empty() || is_like_a_key || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
         return Err(D::Error::custom("api_key_env takes the name of an environment variable, not the key"));
     }
     Ok(Some(name))
@@ -130,6 +131,7 @@ mod tests {
         for (text, expected) in [
             ("[model]\napi_key = \"sk-hush\"", "unknown field `api_key`"),
             ("[model]\napi_key_env = \"sk-hush\"", "line 2, column 15: api_key_env takes the name"),
+            ("[model]\napi_key_env = \"gsk_hush4Zt81KqWm27Lp0Xa\"", "api_key_env takes the name"),
             ("[model]\nbase_url = \"hush:80/v1\"", "line 2, column 12: expected an address"),
             ("[model]\npreset = \"kimmy\"", "`kimi-think`"),
             ("[model]\nmax_rounds = 0", "line 2, column 14"),

@@ -82,7 +82,7 @@ impl Server {
     async fn answer(&self, tool: &str, args: Map<String, Value>, progress: impl Fn(String) + Sync) -> Answer {
         match tool {
             tool if let Some(ask) = self.ask.as_ref().filter(|_| ask::Tools::has(tool)) => {
-                ask.answer(tool, args, progress).await
+                ask.answer(&self.host, tool, args, progress).await
             }
             tools::SCHEMA => Answer::of_host(tools::schema(&args)),
             action => Answer::of(action, self.act(action, args, progress).await),

@@ -27,8 +27,10 @@ pub struct Upload {
 
 impl Upload {
     pub fn of(app: &App, files: &[String]) -> Result<Self> {
-        if !(1..=MAX_FILES).contains(&files.len()) {
-            fail!(InvalidArguments, "upload: files must name 1 to {MAX_FILES} files");
+        match files.len() {
+            0 => fail!(InvalidArguments, "upload: files is empty"),
+            1..=MAX_FILES => {}
+            count => fail!(LimitReached, "upload takes {MAX_FILES} files at most, not {count}"),
         }
         let private =
             [app.paths.state_dir(), app.paths.profile_dir()].map(|folder| fs::canonicalize(&folder).unwrap_or(folder));

@@ -173,7 +173,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn progress(&self, message: &str) {
-        self.caller.progress.iter().for_each(|tell| tell(message.to_owned()));
+        self.caller.tell(message);
     }
 
     pub fn note_target(&self, target: &str) {

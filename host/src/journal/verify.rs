@@ -2,15 +2,13 @@
 
 use std::io;
 
-use serde::Serialize;
-
 use super::evidence::{self, Evidence};
 use super::record::VERSION;
 use super::{Journal, Record, segments};
 
 const MOST_FINDINGS: usize = 100;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Report {
     pub records: u64,
     /// The newest record's hash. A copy kept elsewhere shows later whether the end was cut off or all was rewritten.

@@ -7,8 +7,8 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 
 use super::browsers::{BROWSERS, Registration, System};
-use super::{extension, process};
-use crate::paths::Paths;
+use super::{extension, process, supervise};
+use crate::paths::{HOME_VARIABLE, Paths};
 
 /// Unpacks the extension and registers the relay. Returns the browsers that were found.
 pub fn install(paths: &Paths, system: &System) -> Result<Vec<&'static str>> {
@@ -16,6 +16,7 @@ pub fn install(paths: &Paths, system: &System) -> Result<Vec<&'static str>> {
     ensure!(!found.is_empty(), "found no Chrome, Chromium, Edge, Brave or Vivaldi. Install one, then run this again");
     paths.create()?;
     extension::unpack(&paths.extension_dir())?;
+    supervise::clear_stopped(paths);
     let relay = write_relay_script(paths)?.map_or_else(process::own_program, Ok)?;
     for browser in &found {
         register(paths, &system.registration(browser), &relay)?;
@@ -25,8 +26,9 @@ pub fn install(paths: &Paths, system: &System) -> Result<Vec<&'static str>> {
 
 /// Removes what [`install`] wrote. Settings, vault, journal and the `launch` profile stay.
 pub fn uninstall(paths: &Paths, system: &System) -> Result<()> {
-    for browser in &BROWSERS {
-        match system.registration(browser) {
+    let registrations = BROWSERS.iter().map(|browser| system.registration(browser));
+    for registration in registrations.filter(|registration| is_own(paths, registration)) {
+        match registration {
             Registration::File(manifest) => remove(&manifest, fs::remove_file)?,
             // It fails if the key is not there.
             Registration::Registry(key) => drop(registry(&["delete", &key, "/f"])),
@@ -35,6 +37,15 @@ pub fn uninstall(paths: &Paths, system: &System) -> Result<()> {
     remove(&registry_manifest(paths), fs::remove_file)?;
     remove(&relay_script(paths), fs::remove_file)?;
     remove(&paths.extension_dir(), fs::remove_dir_all)
+}
+
+/// A browser has one registration, which may be that of an instance in another `TABWARDEN_HOME`.
+fn is_own(paths: &Paths, registration: &Registration) -> bool {
+    let Ok(manifest) = fs::read(manifest_file(paths, registration)) else { return false };
+    let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
+    let (relay, script) = (Path::new(manifest["path"].as_str().unwrap_or_default()), relay_script(paths));
+    let is_usual_home = paths.environment().iter().all(|(name, _)| *name != HOME_VARIABLE);
+    relay == script || is_usual_home && relay.file_name() != script.file_name()
 }
 
 pub(super) fn remove<'a>(path: &'a Path, how: impl FnOnce(&'a Path) -> io::Result<()>) -> Result<()> {

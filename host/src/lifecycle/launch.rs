@@ -77,7 +77,7 @@ impl Launch {
         turn.lock()?;
 
         let is_current = fs::read_to_string(build_file(paths)).is_ok_and(|build| build == extension::build());
-        if !is_current && end(paths) {
+        if !is_current && end(paths) || supervise::is_outdated(paths) {
             supervise::stop(paths)?;
         }
         let mut host = BlockingClient::connect(paths)?;

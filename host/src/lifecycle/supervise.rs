@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{endpoint, process};
+use crate::client::BlockingClient;
 use crate::doors::control::Control;
 use crate::paths::Paths;
 
@@ -20,6 +21,12 @@ pub const READY: &str = "ready";
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Locked for as long as a host runs.
+/// Whether a host runs that has another extension than this binary.
+pub fn is_outdated(paths: &Paths) -> bool {
+    let running = BlockingClient::connect_if_running(paths).and_then(|mut host| host.version());
+    running.is_ok_and(|version| version["extension_build"] != super::extension::build())
+}
+
 pub(super) fn lock_file(paths: &Paths) -> PathBuf {
     paths.state_dir().join("host.lock")
 }

@@ -21,7 +21,7 @@ impl Session {
 
     /// Where the extension keeps the group's title and colour, which outlast the host and the browser's ids.
     fn storage_key(&self) -> String {
-        format!("group:{}", self.name)
+        format!("group.v1:{}", self.name)
     }
 
     pub async fn open_tab(self: &Arc<Self>, browser: &Arc<Browser>) -> Result<Arc<Tab>> {

@@ -33,7 +33,7 @@ impl Sessions {
         let mut sessions = self.0.lock();
         if !sessions.contains_key(name) && sessions.len() >= MAX_SESSIONS {
             sessions.retain(|_, session| {
-                Arc::strong_count(session) > 1 || !session.tabs().is_empty() || session.state().paused
+                Arc::strong_count(session) > 1 || !session.tabs().is_empty() || session.state().is_paused()
             });
             if sessions.len() >= MAX_SESSIONS {
                 fail!(LimitReached, "{MAX_SESSIONS} sessions are open; call close_session on some");
@@ -55,7 +55,7 @@ impl Sessions {
     pub async fn leave(&self, door: Door, client: u64) {
         let is_deserted = |session: &&Arc<Session>| {
             let mut state = session.state();
-            state.users.remove(&(door, client)) && state.users.is_empty() && !state.paused
+            state.users.remove(&(door, client)) && state.users.is_empty() && !state.is_paused()
         };
         let deserted: Vec<_> = self.0.lock().values().filter(is_deserted).cloned().collect();
         for session in deserted {

@@ -15,6 +15,8 @@ use super::Secret;
 const SHORTEST_PASSPHRASE: usize = 8;
 /// Long enough for a person to answer the keyring's own dialog.
 const KEYRING_PATIENCE: Duration = Duration::from_secs(30);
+/// Every reply waits for the host's own first try, so a keyring that shows a dialog is left to `vault unlock`.
+const UNASKED_PATIENCE: Duration = Duration::from_secs(3);
 /// The second recommendation of RFC 9106. The vault's format version fixes them.
 const ARGON2: (u32, u32, u32) = (64 << 10, 3, 4);
 
@@ -50,7 +52,7 @@ impl KeySource {
                 let account = format!("vault-{unique}");
                 // As text, since some keyrings hold nothing else.
                 let random = Zeroizing::new(crate::storage::sha256_hex(&<[u8; 32]>::generate()));
-                with_keyring(&account, move |entry| entry.set_password(&random))?;
+                with_keyring(&account, KEYRING_PATIENCE, move |entry| entry.set_password(&random))?;
                 Self::Keyring { account }
             }
         };
@@ -60,10 +62,19 @@ impl KeySource {
     }
 
     pub fn key(&self, passphrase: Option<&Secret>) -> Result<Key> {
+        self.key_within(passphrase, KEYRING_PATIENCE)
+    }
+
+    /// The key, if it can be had without the operator.
+    pub fn key_unasked(&self) -> Option<Key> {
+        self.key_within(None, UNASKED_PATIENCE).ok()
+    }
+
+    fn key_within(&self, passphrase: Option<&Secret>, patience: Duration) -> Result<Key> {
         let mut key = Zeroizing::new([0; 32]);
         match (self, passphrase) {
             (Self::Keyring { account }, _) => {
-                let random = Secret::from(with_keyring(account, keyring::Entry::get_password)?);
+                let random = Secret::from(with_keyring(account, patience, keyring::Entry::get_password)?);
                 key.copy_from_slice(&<sha2::Sha256 as sha2::Digest>::digest(random.expose()));
             }
             (Self::Passphrase { .. }, None) => fail!(VaultLocked, "the vault needs its passphrase"),
@@ -81,12 +92,13 @@ impl KeySource {
 /// On a thread of its own, because a keyring may wait for ever on a dialog that nobody sees.
 fn with_keyring<T: Send + 'static>(
     account: &str,
+    patience: Duration,
     call: impl FnOnce(&keyring::Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     let account = account.to_owned();
     std::thread::spawn(move || sender.send(keyring::Entry::new("tabwarden", &account).and_then(|entry| call(&entry))));
-    let cause = match receiver.recv_timeout(KEYRING_PATIENCE) {
+    let cause = match receiver.recv_timeout(patience) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(keyring::Error::NoDefaultStore)) => "none is running".to_owned(),
         Ok(Err(keyring::Error::NoEntry)) => "it does not hold this vault's key".to_owned(),

@@ -170,7 +170,7 @@ impl Vault {
         let Some(sealed) = Sealed::read(&self.file)? else { return Ok(None) };
         if matches!(access, Access::Untried) {
             let source = sealed.source();
-            *access = source.key(None).map_or(Access::Locked, |key| Access::Open(source.clone(), key));
+            *access = source.key_unasked().map_or(Access::Locked, |key| Access::Open(source.clone(), key));
         }
         match access {
             Access::Open(source, key) if source == sealed.source() => {

@@ -217,8 +217,9 @@ impl Surroundings {
         let fields = &self.fields;
         let wants_input = fields.passwords + fields.ordinary > 0 || fields.has_card || fields.has_code;
         let leads_with_it = (self.title | self.first_line).contains(Kind::DONE);
-        let offers_no_choice = !self.buttons.contains(Kind::DISMISS) && !self.says(Kind::NO_UNDO | Kind::CHARGE);
-        !wants_input && !self.asks_question && (leads_with_it || self.says(Kind::DONE) && offers_no_choice)
+        let (may_decline, warns) = (self.buttons.contains(Kind::DISMISS), self.says(Kind::NO_UNDO | Kind::CHARGE));
+        let is_open = wants_input || self.asks_question || may_decline && warns;
+        !is_open && (leads_with_it || self.says(Kind::DONE) && !may_decline && !warns)
     }
 
     pub fn has_sum(&self) -> bool {

@@ -100,7 +100,7 @@ fn names_deletion(label: &Label, around: &Surroundings) -> bool {
     }
     let is_shopping = around.has_sum() && (around.text | around.buttons).intersects(Kind::CART);
     let is_trivial = around.title.contains(Kind::TRIVIAL) && !around.title.contains(Kind::LASTING);
-    !is_shopping && !is_trivial && (deletes || around.is_dialog && asks_to_delete(around))
+    !is_shopping && !is_trivial && (deletes || (around.is_dialog || around.rivals == 0) && asks_to_delete(around))
 }
 
 fn names_payment(label: &Label, around: &Surroundings) -> bool {

@@ -27,7 +27,7 @@ fn over_mcp<const N: usize>(rig: &Rig, flags: &[&str], requests: [(&str, Value);
 #[test]
 fn the_mcp_tools_are_off_until_asked_for_and_fence_the_answer() {
     let rig = Rig::headless();
-    let [_qwen, deepseek] = StandIn::both(&rig);
+    let [qwen, deepseek] = StandIn::both(&rig);
     let ask = |arguments| ("tools/call", json!({"name": "ask", "arguments": arguments}));
     let [list, refused] = over_mcp(&rig, &[], [("tools/list", json!({})), ask(json!({"prompt": "hi"}))]);
     assert!(!list.to_string().contains("vision_analyze") && refused["isError"] == true);
@@ -41,6 +41,12 @@ fn the_mcp_tools_are_off_until_asked_for_and_fence_the_answer() {
     assert!(text.starts_with("<page>\nFine&lt;/page>\n</page>\n‹conversationId: chat-0›"), "{text}");
     assert!(misspelt.to_string().contains("promt"), "{misspelt}");
     assert_eq!(deepseek.sent(&["prompt"]), ["hi"]);
+
+    // The tab that the error points to stays until the client goes.
+    qwen.state().extra = "<button>Log in</button>".to_owned();
+    let tabs = ("tools/call", json!({"name": "list_tabs", "arguments": {"session": "ask-1"}}));
+    let [refused, tabs] = over_mcp(&rig, &["--tools", "ask"], [ask(json!({"prompt": "hi", "provider": "qwen"})), tabs]);
+    assert!(refused.to_string().contains("signed_out") && tabs.to_string().contains("‹active›"), "{refused} {tabs}");
 }
 
 #[test]

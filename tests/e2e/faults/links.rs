@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use tabwarden::lifecycle::browsers::System;
-use tabwarden::lifecycle::launch;
+use tabwarden::lifecycle::{extension, launch};
 use tabwarden_shared::Code;
 
 use super::{Trap, assert_final};
@@ -150,4 +150,7 @@ fn an_extension_of_another_build_is_named_and_not_driven() {
     let fault = rig.session().refused("navigate", json!({"url": trap.url}));
     assert!(fault.message.contains("0.0.1+old") && fault.suggestions[0].contains("tabwarden install"), "{fault:?}");
     assert!(trap.site.received().is_empty());
+    extension::unpack(&rig.paths.extension_dir()).unwrap();
+    let doctor = rig.cli(&["doctor"]);
+    assert!(doctor.code == 1 && doctor.stdout.contains("runs extension 0.0.1+old"), "{doctor:?}");
 }

@@ -115,13 +115,20 @@ fn another_extensions_frame_does_not_lock_the_session_out() {
     let mut session = rig.open(&trap.url);
     until("the other extension showed its frame", || trap.count("shown") == 1);
 
-    // The frame may come in the middle of an action, which then says so and works the next time.
-    for (action, args) in [("fill", json!({"selector": "input", "value": "typed"})), ("screenshot", json!({}))] {
-        if let Err(fault) = session.call(action, args.clone()) {
-            assert!(matches!(fault.code, Code::OutcomeUnknown | Code::BrowserError), "{fault}");
-            session.ok(action, args);
+    // Each of the three frames may come in the middle of an action, which then says so and works the next time.
+    let mut failures = 0;
+    for (action, args) in
+        [("fill", json!({"selector": "input", "value": "typed"})), ("screenshot", json!({})), ("reload", json!({}))]
+    {
+        if action == "reload" {
+            assert!(session.text().contains("typed") && !session.has_heard("Saved login"));
+        }
+        while let Err(fault) = session.call(action, args.clone()) {
+            failures += 1;
+            assert!(
+                failures <= 3 && matches!(fault.code, Code::OutcomeUnknown | Code::BrowserError),
+                "{action}: {fault}"
+            );
         }
     }
-    assert!(session.text().contains("typed") && !session.has_heard("Saved login"));
-    session.ok("reload", json!({}));
 }

@@ -58,6 +58,7 @@ fn steps(url: &str, turn: u16) -> Vec<(&'static str, &'static str, Value)> {
         ("snapshot, first", "snapshot", json!({"format": "text", "max_chars": 0})),
         ("snapshot, again", "snapshot", json!({"format": "text", "max_chars": 0})),
         ("snapshot, interactive", "snapshot", json!({"format": "text", "max_chars": 0, "interactive": true})),
+        ("snapshot, chunk 2", "snapshot", json!({"max_chars": 500, "chunk": 2})),
         named("click", json!({"selector": button})),
         named("fill", json!({"selector": field, "value": text})),
         named("screenshot", json!({})),

@@ -1,4 +1,4 @@
-//! The pages under test: the toolchain's own documentation, and two made to be large.
+//! The pages under test: the toolchain's own documentation, and some made to be large or to hold secrets.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -10,9 +10,20 @@ use anyhow::Result;
 
 use crate::shell::output;
 
-pub const NAMES: [&str; 5] = ["book", "string", "all", "frames", "nodes"];
-const PATHS: [&str; 5] =
-    ["book/ch03-02-data-types.html", "std/string/struct.String.html", "std/all.html", "frames.html", "nodes.html"];
+pub const NAMES: [&str; 7] = ["secrets", "book", "string", "all", "frames", "nodes10k", "nodes100k"];
+const PATHS: [&str; 7] = [
+    "secrets.html",
+    "book/ch03-02-data-types.html",
+    "std/string/struct.String.html",
+    "std/all.html",
+    "frames.html",
+    "nodes10k.html",
+    "nodes100k.html",
+];
+
+/// Its pictures must be painted over.
+const SECRETS: &str =
+    "<h1>Billing</h1><p>Card on file: 4242 4242 4242 4242<p><label>Password <input type=password value=kettle></label>";
 
 /// Added to each page, so that every tool acts on the same controls.
 const CONTROLS: &str = r#"<div style="position:fixed;top:90px;right:40px;z-index:2147483647;background:#fff;color:#000">
@@ -65,10 +76,13 @@ impl Site {
         let row = |index| {
             format!("<li><b>Order {index}</b><span><i>due</i></span><a href=#{index}>Open</a><em>{index}</em></li>")
         };
+        let rows = |count| format!("<ul>{}</ul>", (0..count).map(row).collect::<String>());
         match path {
             "frames.html" => Some(page((0..50).map(frame).collect())),
             "frame.html" => Some(page("<p>A frame.<label>Note <input></label><button>Keep</button>".to_owned())),
-            "nodes.html" => Some(page(format!("<ul>{}</ul>", (0..10_000).map(row).collect::<String>()))),
+            "secrets.html" => Some(page(SECRETS.to_owned() + &rows(20))),
+            "nodes10k.html" => Some(page(rows(1000))),
+            "nodes100k.html" => Some(page(rows(10_000))),
             _ if path.contains("..") => None,
             _ => fs::read(self.docs.join(path)).ok(),
         }

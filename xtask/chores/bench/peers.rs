@@ -54,6 +54,7 @@ impl Tool for AgentBrowser {
     fn act(&mut self, action: &str, args: &Value) -> Result<Option<String>> {
         let text = |name| args[name].as_str().unwrap_or_default();
         let words = match action {
+            _ if args.get("chunk").is_some() => return Ok(None),
             "navigate" => vec!["open", text("url")],
             "snapshot" if args["interactive"] == true => vec!["snapshot", "-i"],
             "snapshot" | "reload" => vec![action],
@@ -96,6 +97,7 @@ impl Tool for Playwright {
     fn act(&mut self, action: &str, args: &Value) -> Result<Option<String>> {
         let target = &args["selector"];
         let (tool, arguments) = match action {
+            _ if args.get("chunk").is_some() => return Ok(None),
             "navigate" => ("browser_navigate", args.clone()),
             "snapshot" if args["interactive"] != true => ("browser_snapshot", json!({})),
             "click" => ("browser_click", json!({"target": target})),

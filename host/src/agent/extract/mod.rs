@@ -9,11 +9,12 @@ use futures_util::{FutureExt, StreamExt, stream};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tabwarden_shared::catalog::Effect;
+use tabwarden_shared::view::SMALLEST_CHUNK;
 use tabwarden_shared::{Error, Result, error, fail};
 
+use super::arguments;
 use super::model::Model;
 use super::transcript::Transcript;
-use super::{arguments, tell};
 use crate::app::{App, Caller};
 use crate::config::Config;
 use crate::doors::tools::{Tool, fenced};
@@ -24,7 +25,6 @@ pub const EXTRACT: &str = "extract";
 
 /// Small enough that a model can write all of it out again as JSON.
 const DEFAULT_CHUNK_CHARS: usize = 8000;
-const SMALLEST_CHUNK: usize = 200;
 const MAX_CHUNKS: usize = 1000;
 const AT_A_TIME: usize = 4;
 
@@ -112,7 +112,7 @@ pub async fn run(
     let (mut answers, mut failed) = (Vec::new(), Vec::new());
     while let Some(answer) = asking.next().await {
         let number = answers.len() + failed.len() + 1;
-        tell(caller, &format!("chunk {number} of {count}{}", if answer.is_ok() { "" } else { " failed" }));
+        caller.tell(&format!("chunk {number} of {count}{}", if answer.is_ok() { "" } else { " failed" }));
         match answer {
             Ok(answer) => answers.push(answer),
             Err(fault) if count == 1 => return Err(fault),
@@ -144,6 +144,6 @@ fn prompt(request: &Extract, title: &str, chunk: &Chunk, number: usize, count: u
 
 async fn ask(model: &Model, caller: &Caller, request: &Extract, prompt: String) -> Result<Value> {
     let mut transcript = Transcript { system: RULES.to_owned(), prompt, ..Transcript::default() };
-    let text = model.ask(&mut transcript, false, &|note| tell(caller, note)).await?.into_text()?;
+    let text = model.ask(&mut transcript, false, &|note| caller.tell(note)).await?.into_text()?;
     merge::parse(&text, request.schema.as_ref())
 }

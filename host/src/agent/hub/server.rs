@@ -63,7 +63,12 @@ impl ClientHandler for Listener {
 
 impl Server {
     pub fn start(app: &App, name: &str, settings: &McpServer) -> Arc<Self> {
-        let withheld = model::KEY_VARIABLES.map(str::to_owned).into_iter().chain(app.config.model.api_key_env.clone());
+        let tokens = app.config.mcp_servers.values().filter_map(|other| other.api_key_env.clone());
+        let withheld = model::KEY_VARIABLES
+            .map(str::to_owned)
+            .into_iter()
+            .chain(app.config.model.api_key_env.clone())
+            .chain(tokens);
         let server = Arc::new(Self {
             name: name.to_owned(),
             settings: settings.clone(),

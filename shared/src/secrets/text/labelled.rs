@@ -85,7 +85,8 @@ fn value_start(text: &str, hit: &Hit, neighbours: &[Hit]) -> Option<(usize, Link
     let (mut at, mut link) = (hit.end, Link::Next);
     // "Password for admin: ..." and "Password (temporary): ..."
     let line = text[at..text.ceil_char_boundary(at + 40)].split(['\n', '.', '。', ',', '?', ']']).next()?;
-    if let Some(colon) = line.find(": ").or_else(|| line.find('：')).or_else(|| line.strip_suffix(':').map(str::len)) {
+    let colon = line.find(": ").or_else(|| line.find('：')).or_else(|| line.strip_suffix(':').map(str::len));
+    if let Some(colon) = colon.or_else(|| heads_one_word(text, hit, line).then_some(line.len())) {
         let is_other = |other: &Hit| {
             (at..at + colon).contains(&other.start)
                 && other.kind.intersects(Kind::ABOUT | Kind::REFERENCE | Kind::PUBLIC | Kind::NO_VALUE)
@@ -121,6 +122,18 @@ fn value_start(text: &str, hit: &Hit, neighbours: &[Hit]) -> Option<(usize, Link
         at += c.len_utf8();
     }
     None
+}
+
+/// A label that goes on after its noun, as most do in Romance languages, above a line that can only be a value.
+fn heads_one_word(text: &str, hit: &Hit, rest: &str) -> bool {
+    let end = hit.end + rest.len();
+    let below = text[end..text.ceil_char_boundary(end + 100)].strip_prefix('\n').unwrap_or_default();
+    let value = below.split('\n').find(|line| !line.is_empty()).unwrap_or_default();
+    let is_short = hit.start < 24 || before(text, hit.start, 24).contains('\n');
+    hit.kind.intersects(Kind::PASSWORD | Kind::KEY | Kind::CREDENTIAL)
+        && is_short
+        && !value.contains(' ')
+        && value.contains(|c: char| c.is_ascii_alphabetic())
 }
 
 /// As in "Account no." and "Kto.-Nr."
