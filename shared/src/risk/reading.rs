@@ -54,7 +54,13 @@ pub fn hits(text: &str) -> Vec<Hit> {
     };
     let mut hits = found.clone();
     for hit in &mut hits {
-        if hit.kind.intersects(Kind::PAY | Kind::SPEND) && is_beside(hit, Kind::TOPIC, 3, false) {
+        // "Pagar recibo" and "Buy book" are commands, since those verbs cannot be nouns.
+        let word = &text[hit.start..hit.end];
+        let may_be_noun = !hit.kind.contains(Kind::PAY)
+            || hit.kind.contains(Kind::PAYMENT)
+            || word.eq_ignore_ascii_case("pay")
+            || word.starts_with(|c| matches!(glyph(c), Glyph::Unspaced(_)));
+        if hit.kind.intersects(Kind::PAY | Kind::SPEND) && may_be_noun && is_beside(hit, Kind::TOPIC, 3, false) {
             hit.kind -= Kind::PAY | Kind::SPEND;
         }
         if hit.kind.contains(Kind::PAYMENT) && is_beside(hit, Kind::TOPIC, 5, true) {

@@ -29,7 +29,7 @@ pub struct Surroundings {
     pub asks_question: bool,
     /// As in "Send $35 to Lucy?"
     pub asks_about_sum: bool,
-    /// One line says that a secret will stop working.
+    /// It says that a secret will stop working.
     pub ends_a_secret: bool,
     pub fields: Fields,
     lines: usize,
@@ -126,7 +126,7 @@ impl Surroundings {
         if self.lines == 0 {
             self.first_line = words;
         }
-        self.ends_a_secret |= words.intersects(ACCESS) && words.contains(Kind::INVALID);
+        self.ends_a_secret |= (words | self.title).intersects(ACCESS) && words.contains(Kind::INVALID);
         if let Some(amount) = amounts(&line).next() {
             let is_total = words.intersects(Kind::TOTAL | Kind::CHARGE) || self.last_line.contains(Kind::TOTAL);
             self.offer_amount(amount, if is_total { 2 } else { 1 });

@@ -64,7 +64,9 @@ fn names_secret_change(label: &Label, around: &Surroundings) -> bool {
     }
     if !label.has(ACCESS) {
         let is_about_a_secret = around.title.intersects(ACCESS) || around.ends_a_secret;
-        return label.has(Kind::REVOKE) && !label.has(Kind::MESSAGE | Kind::LASTING) && is_about_a_secret;
+        let renews_codes = label.has(Kind::NEW) && around.title.contains(Kind::RECOVERY_CODES);
+        return renews_codes
+            || label.has(Kind::REVOKE) && !label.has(Kind::MESSAGE | Kind::LASTING) && is_about_a_secret;
     }
     if label.has(Kind::PASSWORD | Kind::PIN) && !label.has(Kind::DELETE) {
         let suggests_one =

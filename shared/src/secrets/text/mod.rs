@@ -140,7 +140,12 @@ fn before(text: &str, at: usize, reach: usize) -> &str {
 
 /// Whether the words just before `at` name something public, such as an order number or a checksum.
 fn follows_reference(text: &str, at: usize) -> bool {
-    let lead = before(text, at, 48).trim_end();
+    let (untrimmed, lead) = (before(text, at, 48), before(text, at, 48).trim_end());
+    // A whole sentence on the line above labels nothing, whatever its last word.
+    let is_sentence = lead.ends_with(['.', '。', '!']) && lead.lines().last().is_some_and(|line| line.len() > 24);
+    if is_sentence && untrimmed[lead.len()..].contains('\n') {
+        return false;
+    }
     let last = WORDS.find(lead).into_iter().max_by_key(|hit| (hit.end, hit.end - hit.start));
     last.is_some_and(|hit| {
         let between = &lead[hit.end..];
