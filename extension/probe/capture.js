@@ -42,7 +42,6 @@ class Capture {
   /** @type {Set<Element>} */ wordy = new Set();
   /** @type {Set<Element>} */ chosen = new Set();
   /** @type {Set<Element>} */ marked = new Set();
-  focus = focused();
 
   /** @param {CaptureOptions} options @param {Part | null} part */
   constructor(options, part) {
@@ -103,7 +102,6 @@ class Capture {
     else if (!seen && style.visibility !== "visible") this.fact(":invisible");
     if (sparse) this.fact(":partial");
     if (this.chosen.has(element)) this.fact(":chosen");
-    if (element === this.focus) this.fact(":focused");
     notes.get(element)?.forEach((value, name) => this.fact(name, name === ":listens" ? audienceOf(element) : value));
     if (element.hasAttributes()) this.attributes(element, tag);
     this.properties(element, tag, style);

@@ -24,7 +24,7 @@ function details({ number, values, seal, faint }) {
  * @param {(Element | null)[]} nodes @param {Element[]} elements @returns {boolean[]}
  */
 function backdrops(nodes, elements) {
-  const painted = nodes.flatMap((element) => {
+  const allPainted = () => nodes.flatMap((element) => {
     if (!element) return [];
     const { backgroundImage, backgroundColor, position } = getComputedStyle(element);
     const decorated = position !== "static" && ["::before", "::after"].some((pseudo) => {
@@ -35,6 +35,8 @@ function backdrops(nodes, elements) {
     if (!pictured && backgroundColor === "rgba(0, 0, 0, 0)") return [];
     return [{ element, pictured, backgroundColor, box: element.getBoundingClientRect() }];
   });
+  /** @type {ReturnType<typeof allPainted> | undefined} */
+  let painted;
   return elements.map((element) => {
     const style = getComputedStyle(element);
     if (style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px" || style.stroke !== "none") return true;
@@ -43,10 +45,17 @@ function backdrops(nodes, elements) {
     if (isClear(inkOf(element.localName, style))) return false;
     const { left, top, width, height } = element.getBoundingClientRect();
     const [x, y] = [left + width / 2, top + height / 2];
-    const under = painted.filter(({ box }) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
-    const ground = under.findLastIndex((other) => line.includes(other.element) && other.backgroundColor.startsWith("rgb("));
+    const ground = line.find((outer) => styleOf(outer).backgroundImage !== "none" || styleOf(outer).backgroundColor.startsWith("rgb("));
+    if (ground && styleOf(ground).backgroundImage !== "none") {
+      // The page's picture, and a pane's, lie behind all that can be scrolled to.
+      const box = ground.getBoundingClientRect();
+      if (ground.matches("html, body") || (box.left <= x && x <= box.right && box.top <= y && y <= box.bottom)) return true;
+      if (line.slice(0, line.indexOf(ground) + 1).some((outer) => /auto|scroll/.test(styleOf(outer).overflow))) return true;
+    }
+    const under = (painted ??= allPainted()).filter(({ box }) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
+    const lowest = under.findLastIndex((other) => line.includes(other.element) && other.backgroundColor.startsWith("rgb("));
     return under
-      .slice(Math.max(ground, 0))
+      .slice(Math.max(lowest, 0))
       .some((other) => other.pictured || (!line.includes(other.element) && other.backgroundColor !== style.webkitTextFillColor));
   });
 }
@@ -89,6 +98,5 @@ function targetFacts(element) {
       .map(({ name, value }) => [name, value.slice(0, 2000).toWellFormed()]),
     address: element.hasAttribute("href") ? addressOf(element, "href") : "",
     submits: !!form && (form === /** @type {Element} */ (element) || ["submit", "image"].includes(element.type)),
-    posts: !!form && (element.formMethod || form.getAttribute("method") || "").toLowerCase() === "post",
   };
 }

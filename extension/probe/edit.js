@@ -82,8 +82,14 @@ function holds({ id, value }) {
   const bare = (/** @type {string} */ text) => text.replace(/[^\p{L}\p{N}]+/gu, "").toLowerCase();
   const [now, wanted, before] = [content, value, replaced.get(element) ?? ""].map(bare);
   if (!value) return !/[\p{L}1-9]/u.test(content) || (now !== before && !element.isContentEditable);
-  // Digits may be grouped, but a number must keep its point and its sign.
-  if ([content, value].every((text) => /^-?\d*\.?\d+$/.test(text))) return Number(content) === Number(value) || now === value;
+  // Digits may be grouped and a currency added, but a number must keep its size and its sign.
+  if (/^-?\d*\.?\d+$/.test(value)) {
+    const figure = content.replace("−", "-").replace(/[^\d.,-]/g, "");
+    const readings = [figure.replaceAll(",", ""), figure.replaceAll(".", "").replace(",", ".")];
+    if (figure && readings.some((reading) => Number(reading) === Number(value))) return true;
+    // Only a long run of digits, such as a phone number, may get others before it.
+    if (!/^\d{6,}$/.test(value) || figure === content) return now.replace(/\D/g, "") === value;
+  }
   if (now === wanted) return content !== "";
   // A code editor draws only the lines around the caret.
   if (element.isContentEditable && wanted.length > 500 && now !== before && wanted.includes(now.slice(-100))) return true;

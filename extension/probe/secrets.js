@@ -85,7 +85,7 @@ function veil({ texts, ids }) {
 
 function unveil() {
   for (const animation of veils) animation.cancel();
-  veils = [];
+  [veils, written] = [[], []];
   scribe.disconnect();
 }
 

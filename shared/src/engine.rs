@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::page::{Head, Target};
 
+/// How long a reply waits for something that fades or slides in.
+pub const LONGEST_TRANSITION_MS: u32 = 600;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {

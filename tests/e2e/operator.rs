@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tabwarden_shared::{Category, Code};
 
-use crate::support::{Operator, Rig, Session, Site, eventually, until};
+use crate::support::{Operator, Response, Rig, Session, Site, eventually, until};
 
 const CHECKOUT: &str = r#"<h1>Checkout</h1><form onsubmit="fetch('/paid'); return false">
     <p>Total: <b id="total">$49.90</b></p><button id="pay">Pay now</button></form>"#;
@@ -202,4 +202,40 @@ fn the_panel_pauses_takes_over_and_ends_a_session() {
     panel.press("end");
     panel.shows(&["No agent is working"]);
     session.refused("snapshot", json!({}));
+}
+
+#[test]
+fn loading_an_approved_payment_again_is_held_however_it_was_sent() {
+    let ((rig, operator), site) = (Operator::with_rig(""), Site::start());
+    site.serve("paid", Response::page("Thank you"));
+    let shop = site.page(
+        r#"<form action="/paid" method="post"></form><script>const send = () => document.forms[0].submit()</script>
+        <button id="late" onclick="this.after('Processing'); fetch('/token').then(send)">Pay now</button>
+        <button id="ask" onclick="confirm('Pay $50 now?') && send()">Go on</button>"#,
+    );
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let released = parking_lot::Mutex::new(released);
+    site.handle("token", move |_| released.lock().recv().map_or(Response::page(""), |()| Response::page("token")));
+    let approve = |session: &mut Session, action, args| {
+        session.begin(action, args);
+        operator.prompt().answer("once");
+        session.finish().unwrap();
+    };
+
+    let mut late = rig.open(&shop);
+    approve(&mut late, "click", json!({"selector": "#late"}));
+    release.send(()).unwrap();
+    let mut asked = rig.open(&shop);
+    asked.ok("click", json!({"selector": "#ask"}));
+    approve(&mut asked, "dialog", json!({"accept": true}));
+    for mut session in [late, asked] {
+        session.ok("wait", json!({"text": "Thank you"}));
+        let sent = site.received_at("paid").len();
+        session.begin("reload", json!({}));
+        let prompt = operator.prompt();
+        prompt.shows(&["Approve this payment?", "may repeat"]);
+        assert_eq!(site.received_at("paid").len(), sent);
+        drop(session);
+        prompt.closes();
+    }
 }

@@ -6,10 +6,10 @@ use tabwarden_shared::engine::{
 };
 use tabwarden_shared::page::{self, Role, Wishes};
 
-use crate::outline::{Part, capture};
+use crate::outline::{LARGEST_FORM, Part, capture};
 use crate::probe::{Outcome, Probe, args, from_js};
 
-const SCENE: Part = Part { near: 300, most: 3000, whole_below: 300, touched: false };
+const SCENE: Part = Part { near: 300, most: LARGEST_FORM, whole_below: 300, touched: false };
 /// Scroll positions to try in turn; a sticky bar covers at most some of them.
 const ALIGNMENTS: [&str; 3] = ["center", "end", "start"];
 /// Shares of a box's width and height: the middle first.

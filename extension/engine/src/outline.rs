@@ -2,7 +2,7 @@
 
 use js_sys::Int32Array;
 use serde::{Deserialize, Serialize};
-use tabwarden_shared::engine::{Look, Outlined};
+use tabwarden_shared::engine::{LONGEST_TRANSITION_MS, Look, Outlined};
 use tabwarden_shared::page::{self, Distilled, Document, Dom, Head, Role, Target, Wishes};
 
 use crate::probe::{Outcome, Probe, args, field, from_js, to_js};
@@ -20,9 +20,9 @@ pub struct Part {
     pub touched: bool,
 }
 
-const CHANGED_PART: Part = Part { near: 40, most: 1500, whole_below: 1000, touched: true };
-/// How long a reply waits for something that fades or slides in.
-const LONGEST_TRANSITION_MS: u32 = 600;
+/// The same before and after an action, or a form would seem to have gone.
+pub const LARGEST_FORM: u32 = 3000;
+const CHANGED_PART: Part = Part { near: 40, most: LARGEST_FORM, whole_below: 1000, touched: true };
 
 pub struct Captured {
     pub head: Head,

@@ -99,7 +99,13 @@ async fn paste(turn: &Turn<'_>, target: Target, text: String) -> Result<()> {
         fail!(NoEffect, "the focus moved before the paste");
     }
     target.tab.insert(&permit, &text).await?;
-    verdict(&target).await.map(drop)
+    match &*verdict(&target).await? {
+        "missed" => fail!(NoEffect, "the focus moved just before the text came, so the text was stopped"),
+        "ignored" if !text.is_empty() && target.own.value != text => {
+            fail!(NoEffect, "the field's text did not change: it is full, or refuses the text")
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The session has a clipboard of its own, so the operator's is never read or written.

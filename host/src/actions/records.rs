@@ -13,9 +13,9 @@ fn switched(what: &str, cmd: Recording) -> Value {
     json!({"success": true, "message": format!("{what} recording {}", if cmd == Recording::Start { "started" } else { "stopped" })})
 }
 
-/// What comes from a site that the rules keep out stays out.
+/// What comes from a site that the rules keep out, or that the operator has yet to allow, stays out.
 fn is_allowed(turn: &Turn, address: &str) -> bool {
-    !address.starts_with("http") || sites::parse(address).is_ok_and(|url| sites::check(turn.app, &url).is_ok())
+    !address.starts_with("http") || sites::is_address_open(turn, address)
 }
 
 pub async fn console(turn: &Turn<'_>, args: Console) -> Result<Value> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tabwarden_shared::engine::Look;
+use tabwarden_shared::engine::{LONGEST_TRANSITION_MS, Look};
 use tabwarden_shared::page::Node;
 use tabwarden_shared::view::{self, Diff};
 use tabwarden_shared::{Code, Result};
@@ -19,7 +19,6 @@ pub const CHANGES_BUDGET: usize = 1500;
 const FIRST_STIR_MS: u32 = 40;
 /// Only spent on a pop-up that is known to be coming.
 const POP_UP_PATIENCE: Duration = Duration::from_secs(5);
-const LONGEST_TRANSITION_MS: u32 = 600;
 
 pub fn lines_of(nodes: Vec<Node>) -> Vec<String> {
     view::lines(&view::reachable(nodes)).into_iter().map(|line| line.text).collect()
@@ -28,7 +27,8 @@ pub fn lines_of(nodes: Vec<Node>) -> Vec<String> {
 /// Notes that the agent now knows the page as it is.
 pub fn remember(tab: &Tab, sight: &Sight, lines: Vec<String>) {
     let commits = tab.state.borrow().commits;
-    tab.memory.lock().seen = Some(Seen { document: sight.top.document.clone(), commits, lines });
+    let patches = sight.head.partial.then(HashSet::new);
+    tab.memory.lock().seen = Some(Seen { document: sight.top.document.clone(), commits, lines, patches });
 }
 
 /// The first step of a report, taken while the input was still being confirmed.
@@ -143,8 +143,7 @@ impl Before {
 
     async fn follow(&self) -> Result<Option<Arrival>> {
         let arrival = self.tab.follow(self.starts, self.commits).await;
-        let navigated = self.tab.state.borrow().commits != self.commits;
-        gate::note_arrival(&self.tab, navigated).await;
+        gate::note_arrival(&self.tab).await;
         arrival
     }
 
@@ -164,7 +163,6 @@ impl Before {
                     .map_or(true, |(now, _)| now != count)
             };
             if !report.is_empty() || !after_input || !stirs().await && !self.is_moving() {
-                gate::note_arrival(tab, false).await;
                 return Ok(report);
             }
         }
@@ -229,13 +227,17 @@ pub fn compare(tab: &Tab, mut sight: Sight, nearby: &[String], budget: usize) ->
     let now = lines_of(std::mem::take(&mut sight.nodes));
     let seen = tab.memory.lock().seen.take().filter(|seen| seen.document == sight.top.document);
     let is_new_page = seen.is_none();
-    let mut known = seen.map(|seen| seen.lines).unwrap_or_default();
+    let (mut known, mut patches) = seen.map(|seen| (seen.lines, seen.patches.unwrap_or_default())).unwrap_or_default();
     let (mut report, shown) = if sight.head.partial {
         let (old, new): (HashSet<&String>, HashSet<&String>) =
             (known.iter().chain(nearby).collect(), now.iter().collect());
         let diff = Diff {
             added: now.iter().filter(|line| !old.contains(line)).map(String::as_str).collect(),
-            removed: nearby.iter().filter(|line| !new.contains(line) && !is_new_page).map(String::as_str).collect(),
+            removed: nearby
+                .iter()
+                .filter(|line| !new.contains(line) && !is_new_page && !sight.head.incomplete)
+                .map(String::as_str)
+                .collect(),
         };
         let (mut report, shown) = diff.report(budget);
         match () {
@@ -246,11 +248,15 @@ pub fn compare(tab: &Tab, mut sight: Sight, nearby: &[String], budget: usize) ->
         }
         // An older form of a line must go, or its return would pass for no change.
         let rewritten: HashSet<u32> = diff.added.iter().flat_map(|line| view::refs_in(line)).collect();
+        // So must a message that may have left unseen.
+        let passed: HashSet<String> = patches.extract_if(|line| sight.head.removed && !new.contains(line)).collect();
         known.retain(|line| {
             !diff.removed.contains(&line.as_str())
+                && !passed.contains(line)
                 && (rewritten.is_empty() || !view::refs_in(line).any(|id| rewritten.contains(&id)))
         });
         known.extend(diff.added.iter().map(|line| (*line).to_owned()));
+        patches.extend(diff.added.iter().map(|line| (*line).to_owned()));
         (report, shown)
     } else {
         let report = view::diff(&known, &now).report(budget);
@@ -262,5 +268,8 @@ pub fn compare(tab: &Tab, mut sight: Sight, nearby: &[String], budget: usize) ->
     }
     tab.refs.lock().shown(shown);
     remember(tab, &sight, known);
+    if let Some(seen) = tab.memory.lock().seen.as_mut().filter(|_| sight.head.partial) {
+        seen.patches = Some(patches);
+    }
     report
 }

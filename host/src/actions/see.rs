@@ -169,6 +169,7 @@ pub async fn inspect(turn: &Turn<'_>, args: Inspect) -> Result<Value> {
     let tab = turn.tab().await?;
     let target = aim(turn, &tab, &Wish::of(turn, &tab, &args.selector, Purpose::Look).await?).await?;
     let (own, node) = (&target.own, target.node());
+    turn.app.links.note(&[Node { url: own.target.address.clone(), name: target.label(), ..Node::default() }]);
     let is_own_node = node.id == target.measure.id;
     let mut states: Map<String, Value> = view::state_words(States::from_bits_truncate(own.states))
         .map(|state| (state.to_owned(), true.into()))

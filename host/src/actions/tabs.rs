@@ -8,7 +8,7 @@ use tabwarden_shared::{Code, Result, error, fail};
 use url::Url;
 
 use super::report::Before;
-use crate::browser::{Arrival, Browser, Query, Tab};
+use crate::browser::{Arrival, Browser, Query, Tab, text};
 use crate::guard::{Turn, gate, sites};
 
 pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
@@ -22,9 +22,7 @@ pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
     let reused = current.clone().filter(|_| !args.new_tab);
     if let Some(tab) = &reused {
         tab.attach().await?;
-        if let Some(dialog) = tab.obstacle(&tab.state.borrow()).filter(|obstacle| obstacle.code == Code::DialogOpen) {
-            return Err(dialog);
-        }
+        ensure_no_dialog(tab)?;
     }
     let limit = turn.app.config.limits.tabs_per_session;
     if reused.is_none() && session.tabs().len() >= limit {
@@ -43,6 +41,7 @@ pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
     };
     session.make_current(Some(&tab));
     let before = Before::now(&tab);
+    permit.expect_arrival(&tab);
     let arrival = tab.open(&permit, url.as_str()).await?;
     arrived(turn, before, arrival).await
 }
@@ -50,9 +49,7 @@ pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
 /// Back, forward or reload.
 pub async fn revisit(turn: &Turn<'_>, offset: isize) -> Result<Value> {
     let tab = turn.any_tab().await?;
-    if let Some(dialog) = tab.obstacle(&tab.state.borrow()).filter(|obstacle| obstacle.code == Code::DialogOpen) {
-        return Err(dialog);
-    }
+    ensure_no_dialog(&tab)?;
     let Some(entry) = tab.history(offset).await?.filter(|entry| entry.url != "about:blank") else {
         let fault = error!(
             NavigationFailed,
@@ -63,12 +60,14 @@ pub async fn revisit(turn: &Turn<'_>, offset: isize) -> Result<Value> {
     };
     let permit = gate::history(turn, &tab, &entry).await?;
     let before = Before::now(&tab);
+    permit.expect_arrival(&tab);
     let arrival = if offset == 0 { tab.reload(&permit).await? } else { tab.go_to(&permit, &entry).await? };
     arrived(turn, before, arrival).await
 }
 
 async fn arrived(turn: &Turn<'_>, before: Before, arrival: Arrival) -> Result<Value> {
     let tab = before.tab.clone();
+    gate::note_arrival(&tab).await;
     // A redirect may have led anywhere.
     sites::admit_address(turn, &tab.url()).await?;
     let page = tab.query_top::<Value>(Query::Arrival, json!({})).await.map(|(page, _)| page).unwrap_or_default();
@@ -85,8 +84,8 @@ async fn arrived(turn: &Turn<'_>, before: Before, arrival: Arrival) -> Result<Va
     Ok(data)
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+fn ensure_no_dialog(tab: &Tab) -> Result<()> {
+    tab.obstacle(&tab.state.borrow()).filter(|obstacle| obstacle.code == Code::DialogOpen).map_or(Ok(()), Err)
 }
 
 fn address(tab: &Value) -> &str {

@@ -10,10 +10,10 @@ use tabwarden_shared::page::{States, words_of};
 use tabwarden_shared::{Code, Result, error, fail};
 use tokio::time::Instant;
 
-use super::report::{Before, lines_of};
+use super::report::{Before, lines_of, remember};
 use super::see::look_at;
 use crate::browser::Query;
-use crate::guard::Turn;
+use crate::guard::{Turn, look};
 
 const DEFAULT_TIMEOUT_MS: u64 = 10_000;
 const MAX_TIMEOUT_MS: u64 = 120_000;
@@ -33,6 +33,10 @@ pub async fn wait(turn: &Turn<'_>, args: Wait) -> Result<Value> {
     let deadline = Instant::now() + Duration::from_millis(timeout);
     let before = if args.change { Before::of(turn).await? } else { Before::now(&turn.any_tab().await?) };
     let tab = before.tab.clone();
+    if args.change && tab.memory.lock().seen.as_ref().is_some_and(|seen| seen.patches.is_some()) {
+        let whole = look(turn, &tab, &Look::default()).await?;
+        remember(&tab, &whole, lines_of(whole.nodes.clone()));
+    }
     let mut told = false;
     loop {
         let (started, url) = (Instant::now(), tab.url());

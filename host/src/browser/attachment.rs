@@ -63,7 +63,10 @@ impl Tab {
             // A document that has come since is newer than the tree.
             Ok(_) if self.state.borrow().commits != commits => {}
             Ok(tree) if was_known => self.catch_up(&tree["frameTree"]["frame"]).await?,
-            Ok(tree) => self.state.send_modify(|state| state.show(&tree["frameTree"]["frame"])),
+            Ok(tree) => self.state.send_modify(|state| {
+                state.show(&tree["frameTree"]["frame"]);
+                state.parsed |= kept["status"] == "complete";
+            }),
             // The session must be able to answer, reload or wait out such a page.
             Err(fault) if matches!(fault.code, Code::DialogOpen | Code::TabCrashed | Code::PageUnresponsive) => {}
             Err(fault) => return Err(fault),

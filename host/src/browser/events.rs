@@ -13,7 +13,7 @@ fn address_of(frame: &Value) -> String {
     format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]))
 }
 
-pub(super) fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 

@@ -28,6 +28,7 @@ use tabwarden_shared::{Error, Result, error, fail};
 use tokio::sync::watch;
 
 pub use capture::Clip;
+pub use events::text;
 pub use frames::{Frame, FrameWindow};
 pub use framing::read_frame;
 pub use input::{Edit, Pointer};

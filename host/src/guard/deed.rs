@@ -97,7 +97,11 @@ fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target
         (scene.index, scene.target) = (*index, facts.clone());
         let risk = risk::assess(scene)?;
         let leads_away = facts.attribute("href").is_some_and(|href| !href.is_empty() && !href.starts_with('#'));
-        if let Some(url) = Url::parse(&facts.address).ok().filter(|_| leads_away) {
+        // Such a link sends another method, so opening its address only shows the thing.
+        let is_sent = ["data-method", "data-turbo-method", "hx-delete", "hx-post"]
+            .iter()
+            .any(|name| facts.attribute(name).is_some_and(|value| !value.eq_ignore_ascii_case("get")));
+        if let Some(url) = Url::parse(&facts.address).ok().filter(|_| leads_away && !is_sent) {
             turn.app.links.hold(url, risk.clone());
         }
         Some((*index, risk))

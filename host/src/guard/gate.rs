@@ -22,12 +22,20 @@ const LINK_PATIENCE: Duration = Duration::from_secs(1);
 /// Lets one action reach a page.
 pub struct Permit {
     was_approved: bool,
+    /// What was approved, if loading its result again could repeat it.
+    repeatable: Option<Risk>,
 }
 
 impl Permit {
     /// The operator approved it just now, so it must not be tried a second time.
     pub fn was_approved(&self) -> bool {
         self.was_approved
+    }
+
+    /// The tab's next document is taken for this action's result, however late it comes.
+    pub fn expect_arrival(&self, tab: &Tab) {
+        let commits = tab.state.borrow().commits;
+        tab.memory.lock().just_held = self.repeatable.clone().map(|risk| (risk, commits));
     }
 }
 
@@ -48,7 +56,10 @@ async fn pass(
     for hold in hold.iter().chain(&declared) {
         was_approved |= ask(turn, hold, scene).await?;
     }
-    Ok(Permit { was_approved })
+    let is_repeatable =
+        |hold: &Hold| matches!(hold.category, Category::Payment | Category::Deletion | Category::SecretChange);
+    let repeatable = hold.filter(is_repeatable).map(|hold| Risk { category: hold.category, amount: hold.amount });
+    Ok(Permit { was_approved, repeatable })
 }
 
 /// Clears an input for an element. After an approval the element is found and judged again, and must be unchanged.
@@ -72,10 +83,10 @@ pub async fn input(turn: &Turn<'_>, mut target: Target, deed: Deed<'_>) -> Resul
             return Err(fault.suggest("Take a snapshot, and ask again only if it is still what the operator wants."));
         }
         target = now;
-        let repeatable = hold
-            .filter(|hold| matches!(hold.category, Category::Payment | Category::Deletion | Category::SecretChange));
-        target.tab.memory.lock().just_held =
-            repeatable.map(|hold| Risk { category: hold.category, amount: hold.amount });
+    }
+    if permit.was_approved || matches!(deed, Deed::Click | Deed::Key(_)) {
+        note_arrival(&target.tab).await;
+        permit.expect_arrival(&target.tab);
     }
     // Edited key by key, a secret would lose the shape that gives it away.
     if target.holds_secret && target.takes_text() && target.node().field.is_none() {
@@ -85,9 +96,10 @@ pub async fn input(turn: &Turn<'_>, mut target: Target, deed: Deed<'_>) -> Resul
     Ok((target, permit))
 }
 
-/// Call once an input's navigation has been followed. If the input was held, so is loading its result again.
-pub async fn note_arrival(tab: &Tab, navigated: bool) {
-    let Some(risk) = tab.memory.lock().just_held.take().filter(|_| navigated) else { return };
+/// If a held action has led to a new document by now, loading that again is held too.
+pub async fn note_arrival(tab: &Tab) {
+    let commits = tab.state.borrow().commits;
+    let Some((risk, _)) = tab.memory.lock().just_held.take_if(|(_, then)| *then != commits) else { return };
     if let Ok(Some(entry)) = tab.history(0).await {
         let held = &mut tab.memory.lock().held_entries;
         held.push_front((entry.id, risk));
@@ -105,6 +117,9 @@ pub async fn plain(turn: &Turn<'_>, tab: &Arc<Tab>, words: &str) -> Result<Permi
 pub async fn address(turn: &Turn<'_>, from: Option<&Arc<Tab>>, url: &Url) -> Result<Permit> {
     sites::admit(turn, url).await?;
     let (site, words) = (sites::origin(url), format!("Open {url}"));
+    if let Some(tab) = from {
+        note_arrival(tab).await;
+    }
     let mut risk = turn.app.links.held(url);
     let mut is_judged = risk.is_some();
     let is_readable = |tab: &&Arc<Tab>| tab.url().starts_with("http") && sites::is_address_open(turn, &tab.url());
@@ -137,6 +152,7 @@ fn repeat_risk(tab: &Tab, entry: &Entry) -> Option<Risk> {
 
 /// Clears loading a page of the tab's history again.
 pub async fn history(turn: &Turn<'_>, tab: &Arc<Tab>, entry: &Entry) -> Result<Permit> {
+    note_arrival(tab).await;
     let url = sites::parse(&entry.url)?;
     sites::admit(turn, &url).await?;
     let site = sites::origin(&url);
@@ -176,6 +192,9 @@ pub async fn dialog(turn: &Turn<'_>, tab: &Tab, dialog: &Dialog, accept: bool, t
     let permit = pass(turn, hold, &site, words, None).await?;
     if tab.dialog().is_none_or(|now| now.message != dialog.message) {
         fail!(NoDialog, "the dialog closed while the operator was deciding");
+    }
+    if permit.was_approved {
+        permit.expect_arrival(tab);
     }
     Ok(permit)
 }

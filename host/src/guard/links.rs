@@ -36,7 +36,7 @@ impl Links {
     }
 
     /// Links are only noted here, since judging thousands would slow each snapshot.
-    pub(super) fn note(&self, nodes: &[Node]) {
+    pub fn note(&self, nodes: &[Node]) {
         let [newer, older] = &mut *self.read.lock();
         for link in
             nodes.iter().filter(|node| node.url.starts_with("http") && !node.url.contains('#') && node.name.len() < 200)

@@ -242,6 +242,8 @@ pub async fn pdf(turn: &Turn<'_>, tab: &Arc<Tab>, params: Value) -> Result<(Vec<
     {
         return Err(unavailable("one is in the page's title"));
     }
+    // Also ends the noting of what a page writes.
+    let _noting = Veil(tab.clone(), sight.documents.iter().map(|document| document.frame.clone()).collect());
     // Paper is narrower than the window, and may show what a wide layout hides.
     for document in &mut sight.documents {
         let texts: Vec<String> = tab.query(&document.frame, Query::AllTexts, json!({})).await?;

@@ -31,6 +31,8 @@ pub struct Wish {
     shown: Option<Said>,
     /// It is looked for once, and not waited for.
     at_once: bool,
+    /// The agent's own CSS, if the locator stands for the attribute values that the page had a moment ago.
+    unguarded: Option<String>,
     /// What to call it in errors.
     called: String,
 }
@@ -40,7 +42,8 @@ impl Wish {
         let called = shortened(selector, 200);
         match Selector::parse(selector)? {
             Selector::Css(css) => {
-                Ok(Self { called, ..Self::at(Locator::Css(guarded_css(turn, tab, &css).await?), purpose) })
+                let unguarded = (!css.attributes().is_empty()).then(|| selector.to_owned());
+                Ok(Self { called, unguarded, ..Self::at(Locator::Css(guarded_css(turn, tab, &css).await?), purpose) })
             }
             Selector::Ref(number) => {
                 let known = tab.refs.lock().get(number);
@@ -55,7 +58,7 @@ impl Wish {
             Locator::Point([x, y]) => format!("the point {x:.0}, {y:.0}"),
             _ => "the focused element".to_owned(),
         };
-        Self { frame: None, locator, purpose, offset: None, shown: None, at_once: false, called }
+        Self { frame: None, locator, purpose, offset: None, shown: None, at_once: false, unguarded: None, called }
     }
 
     pub fn in_frame(frame: Arc<Frame>, locator: Locator, purpose: Purpose) -> Self {
@@ -179,7 +182,13 @@ pub async fn aim(turn: &Turn<'_>, tab: &Arc<Tab>, wish: &Wish) -> Result<Target>
     let aiming = async {
         let mut scrolls = 0;
         loop {
-            let mut target = find(turn, tab, wish, deadline).await?;
+            let mut target = match (find(turn, tab, wish, deadline).await, &wish.unguarded) {
+                (Err(fault), Some(css)) if fault.code == Code::ElementNotFound => {
+                    let locator = Wish::of(turn, tab, css, wish.purpose).await?.locator;
+                    find(turn, tab, &Wish { locator, ..wish.clone() }, deadline).await?
+                }
+                (found, _) => found?,
+            };
             match point_in_tab(&target).await {
                 Err(fault)
                     if fault.code == Code::ElementObscured

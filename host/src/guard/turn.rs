@@ -1,6 +1,6 @@
 //! One action on its way through the guard: who asks, in which session, and what the journal will say of it.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,8 +32,8 @@ pub struct TabMemory {
     pub snapshot: (u64, u64),
     /// History entries that an approved action led to: loading one again may repeat it.
     pub(super) held_entries: VecDeque<(i64, Risk)>,
-    /// An approved action whose navigation has not been followed yet.
-    pub(super) just_held: Option<Risk>,
+    /// An approved action whose navigation has not come yet, and the tab's count of documents then.
+    pub(super) just_held: Option<(Risk, u64)>,
     /// A document gets scripts or vault fills, never both. True is scripts.
     pub(super) trusted_with: VecDeque<(String, bool)>,
 }
@@ -44,6 +44,8 @@ pub struct Seen {
     /// The tab's count of documents then.
     pub commits: u64,
     pub lines: Vec<String>,
+    /// `None` if the lines are the whole page, in order. Else those of them that only looks at parts have added.
+    pub patches: Option<HashSet<String>>,
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use super::Role;
 use super::document::Document;
-use super::semantics::{holds_value, input_type, is_editor};
+use super::semantics::{input_type, is_field};
 use super::sight::Sight;
 
 /// A listener on more than this serves the elements inside, as a framework's root does.
@@ -76,7 +76,7 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
     if item.is_text() {
         return Below { free_text: document.is_seen(place) && !item.text.trim_ascii().is_empty(), ..Below::default() };
     }
-    let is_field = holds_value(dom, place) || is_editor(dom, place) || item.tag == "select";
+    let is_field = is_field(dom, place);
     let is_control = (role.is_control() || is_field) && is_within_reach(document, place);
     let cursor = dom.fact(place, ":cursor").unwrap_or("auto");
     let is_veiled = role == Role::Button && (document.sights.of(place) == Sight::Faint || dom.has(place, ":invisible"));
@@ -104,7 +104,8 @@ fn visit(document: &Document, usages: &mut [Usage], place: usize, outer_cursor: 
     };
     match usage.own {
         Use::None if usage.label_of.is_some() => Below { usable: true, ..Below::default() },
-        Use::None => below,
+        // So that no clickable wrapper takes a frame for a part of its face.
+        Use::None => Below { usable: below.usable || role == Role::Frame && document.is_seen(place), ..below },
         _ => Below { usable: true, ..Below::default() },
     }
 }

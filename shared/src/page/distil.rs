@@ -263,6 +263,9 @@ impl Distiller<'_> {
                 } else if !node.name.contains(&shown) {
                     node.hint = shown;
                 }
+                if (place..item.end).any(|inner| dom.has(inner, ":chosen")) {
+                    node.states |= States::CHOSEN;
+                }
                 return self.flow.leaf(place, node);
             }
         }

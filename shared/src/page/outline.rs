@@ -24,7 +24,6 @@ bitflags::bitflags! {
         const SCROLLABLE = 1 << 12;
         const MULTIPLE = 1 << 13;
         const DRAGGABLE = 1 << 14;
-        const FOCUSED = 1 << 15;
         /// The node starts a line. Without it, it flows on from the node before.
         const NEW_LINE = 1 << 16;
         const ORDERED = 1 << 17;

@@ -37,8 +37,6 @@ pub struct Target {
     pub address: String,
     /// Activating it submits a form.
     pub submits: bool,
-    /// Its form is sent by POST.
-    pub posts: bool,
 }
 
 impl Target {

@@ -119,6 +119,10 @@ fn input_role(dom: &Dom, place: usize) -> Role {
     }
 }
 
+pub fn is_field(dom: &Dom, place: usize) -> bool {
+    holds_value(dom, place) || is_editor(dom, place) || dom.items[place].tag == "select"
+}
+
 pub fn states_of(dom: &Dom, place: usize) -> States {
     let mut states = States::empty();
     let is_native_toggle = dom.items[place].tag == "input";
@@ -131,7 +135,6 @@ pub fn states_of(dom: &Dom, place: usize) -> States {
             ":selected" => States::SELECTED,
             ":invalid" => States::INVALID,
             ":modal" => States::MODAL,
-            ":focused" => States::FOCUSED,
             ":chosen" => States::CHOSEN,
             ":position" if value == "fixed" => States::FLOATING,
             "required" => States::REQUIRED,

@@ -75,12 +75,12 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
         let (index, node) = (from_here[0], &nodes[from_here[0]]);
         rest = &from_here[1..];
         let inner = || blocks(nodes, children(nodes, index));
-        let is_phrase = node.role.is_control() && subtree_end(nodes, index) == index + 1
+        let is_named = node.role.is_control() || node.role == Role::Generic && !node.name.is_empty();
+        let is_phrase = is_named && subtree_end(nodes, index) == index + 1
             || matches!(
                 node.role,
                 Role::Text | Role::Strong | Role::Emphasis | Role::Code | Role::Deletion | Role::Image | Role::Combobox
-            )
-            || node.role == Role::Generic && !node.name.is_empty();
+            );
         let block = match node.role {
             _ if is_phrase => {
                 let text = phrase(nodes, index);
@@ -115,7 +115,7 @@ fn blocks(nodes: &[Node], indices: impl Iterator<Item = usize>) -> Vec<(usize, S
                 table(nodes, index)
             }
             _ => {
-                done.extend((node.role.is_control() && !node.name.is_empty()).then(|| (index, escaped(&node.name))));
+                done.extend((is_named && !node.name.is_empty()).then(|| (index, escaped(&node.name))));
                 done.extend(inner());
                 String::new()
             }
@@ -177,6 +177,7 @@ fn phrase(nodes: &[Node], index: usize) -> String {
         _ if !node.value.is_empty() && name.is_empty() => escaped(&node.value),
         _ if !node.value.is_empty() => format!("{name}: {}", escaped(&node.value)),
         _ if name.is_empty() => phrases(nodes, index),
+        Role::Generic => [name, phrases(nodes, index)].join(" ").trim_end().to_owned(),
         _ => name,
     }
 }

@@ -1,7 +1,7 @@
 //! A control's node: its name, value and hint.
 
 use super::{Context, Distilled, Distiller};
-use crate::page::semantics::{holds_value, input_type, is_editor, states_of};
+use crate::page::semantics::{input_type, is_field, states_of};
 use crate::page::text::{Spaces, clean};
 use crate::page::{Node, Role, States};
 
@@ -12,7 +12,7 @@ impl Distiller<'_> {
     pub(super) fn control(&mut self, place: usize, context: Context) {
         let (document, dom) = (self.document, &self.document.dom);
         let item = &dom.items[place];
-        let is_field = holds_value(dom, place) || is_editor(dom, place) || item.tag == "select";
+        let is_field = is_field(dom, place);
         let holds_usable = self.usages[place].holds_usable;
         let mut node = Node { id: Distilled::USABLE, name: self.name(place), ..self.node(place) };
         node.url = clean(dom.get(place, "href"), Spaces::Collapse);
