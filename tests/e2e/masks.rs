@@ -123,7 +123,7 @@ fn coloured(site: &Site) -> String {
     let frame = site.url_on("frame.test", "inner");
     format!(
         "<div style='height:700px'>Top</div><div id=box>{secrets}</div><p style='width:200px;overflow-wrap:anywhere'>Key <b class=secret>{}</b></p>
-         <iframe src='{frame}' width=500 height=170 style='margin-left:40px;border:9px solid;padding:7px;transform:scale(.8)'></iframe>
+         <div style='cursor:pointer'><iframe src='{frame}' width=500 height=170 style='margin-left:40px;border:9px solid;padding:7px;transform:scale(.8)'></iframe></div>
          <div style='height:100vh'></div><p style='position:fixed;right:0;bottom:0' class=secret>{CARD}</p>",
         token()
     )

@@ -1,28 +1,43 @@
 //! The listeners of a document that was there before the early script: a pop-up's, or a borrowed tab's.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tabwarden_shared::Result;
+use tokio::time::Instant;
 
 use super::Tab;
 use super::navigation::LOAD_PATIENCE;
 
 pub(super) const EARLY_SCRIPT: &str = include_str!("../../../extension/static/early.js");
+const LOAD_POLL: Duration = Duration::from_millis(50);
 const MAX_ELEMENTS: usize = 2000;
 const OBJECTS: &str = "tabwarden-listeners";
 /// Adding a null listener does nothing, except that the early script notes it.
 const RETELL: &str = "function (types) { for (const type of types) this.addEventListener(type, null); }";
 
 impl Tab {
-    /// A pop-up's first document may have been on its way as the debugger came, and so have missed the early script.
+    /// A pop-up's first document may have been on its way as the debugger came. It then misses the early script, and no
+    /// event tells of it, so the browser is asked.
     pub async fn catch_first_document(&self) -> Result<()> {
-        if self.until(LOAD_PATIENCE, |state| state.commits > 0 && state.parsed || state.gone).await && !self.is_gone() {
-            self.devtools("Runtime.evaluate", json!({"expression": EARLY_SCRIPT})).await?;
-            self.retell_listeners().await?;
+        let deadline = Instant::now() + LOAD_PATIENCE;
+        while !self.until(LOAD_POLL, |state| state.commits > 0 && state.parsed).await && Instant::now() < deadline {
+            let tab: Value = self.browser.api("tabs.get", json!([self.id])).await?;
+            if tab["status"] == "complete" && tab["pendingUrl"].is_null() {
+                break;
+            }
         }
-        Ok(())
+        self.devtools("Runtime.evaluate", json!({"expression": EARLY_SCRIPT})).await?;
+        let tree = self.devtools("Page.getFrameTree", json!({})).await?;
+        self.state.send_modify(|state| {
+            if state.commits == 0 {
+                state.show(&tree["frameTree"]["frame"]);
+                state.parsed = true;
+            }
+        });
+        self.retell_listeners().await
     }
 
     pub(super) async fn retell_listeners(&self) -> Result<()> {
