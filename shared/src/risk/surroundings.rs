@@ -181,7 +181,9 @@ impl Surroundings {
                 let value = plain_letters(&node.value);
                 if words.contains(Kind::TOTAL) && value.contains(|c: char| c.is_ascii_digit()) {
                     self.offer_amount(value.trim(), 3);
-                } else if let Some(amount) = amounts(&value).next().filter(|_| node.role == Role::Combobox) {
+                } else if let Some(amount) =
+                    amounts(&value).next().filter(|sum| node.role == Role::Combobox || *sum == value.trim())
+                {
                     self.offer_amount(amount, 1);
                 }
             }

@@ -102,7 +102,8 @@ fn names_deletion(label: &Label, around: &Surroundings) -> bool {
     }
     let is_shopping = around.has_sum() && (around.text | around.buttons).intersects(Kind::CART);
     let is_trivial = around.title.contains(Kind::TRIVIAL) && !around.title.contains(Kind::LASTING);
-    !is_shopping && !is_trivial && (deletes || (around.is_dialog || around.rivals == 0) && asks_to_delete(around))
+    let is_explained = asks_to_delete(around) || around.says(Kind::LOSS) && !around.says(Kind::TRIVIAL);
+    !is_shopping && !is_trivial && (deletes || (around.is_dialog || around.rivals == 0) && is_explained)
 }
 
 fn names_payment(label: &Label, around: &Surroundings) -> bool {
@@ -125,7 +126,7 @@ fn names_payment(label: &Label, around: &Surroundings) -> bool {
     }
     let is_priced = around.has_sum() || around.says(Kind::CHARGE) || around.fields.has_account;
     let is_put_off = around.says(Kind::NO_CHARGE)
-        || around.title.contains(Kind::MESSAGE)
+        || around.title.contains(Kind::MESSAGE) && !around.title.intersects(Kind::SPEND | Kind::PAYMENT)
         || around.fields.ordinary == 1
             && around.asks_for.contains(Kind::MESSAGE)
             && !around.says(Kind::PARTY | Kind::TOTAL)
@@ -201,7 +202,8 @@ fn asks_to_change_secret(label: &Label, around: &Surroundings) -> bool {
     }
     let asks_where_to_write = fields.passwords == 0 && around.asks_for.contains(Kind::MESSAGE);
     // Whatever the verb, a yes-or-no question about a secret changes it, unless it is only to be shown or stored.
-    let is_in_question = around.asks_question
+    let wants_yes_or_no = around.buttons.contains(Kind::DISMISS) && fields.passwords + fields.ordinary == 0;
+    let is_in_question = (around.asks_question || wants_yes_or_no && !around.says(Kind::DONE))
         && around.is_dialog
         && !fields.has_code
         && !title.intersects(
@@ -222,7 +224,7 @@ fn asks_to_delete(around: &Surroundings) -> bool {
     let title = around.title;
     let deletes = title.intersects(Kind::DELETE | Kind::LOSS)
         || title.contains(Kind::REMOVE | Kind::LASTING)
-        || around.is_dialog && around.text.contains(Kind::LOSS | Kind::LASTING) && title.contains(Kind::REMOVE);
+        || around.is_dialog && around.says(Kind::LOSS) && title.contains(Kind::REMOVE);
     let is_slight = title.intersects(Kind::TRIVIAL | Kind::CART) && !title.contains(Kind::LASTING);
     !title.contains(Kind::HELP) && (title.contains(Kind::DESTROY) || deletes && !is_slight && !around.is_reversible())
 }
@@ -233,7 +235,12 @@ fn warns_of_loss(label: &Label, around: &Surroundings, is_asked: bool) -> bool {
         && around.says(Kind::NO_UNDO)
         && !(around.title | label.kinds).intersects(Kind::MESSAGE | Kind::CHANGE | Kind::SPEND)
         && !around.ends_a_secret;
-    around.is_irreversible() && (around.says(DELETING | Kind::LOSS) || is_unexplained)
+    // "All your photos will be lost" needs no word about undoing it.
+    let loses_much = around.text.contains(Kind::LOSS | Kind::LASTING)
+        && !around.says(Kind::TRIVIAL | Kind::UNDOABLE | Kind::DONE)
+        && around.is_dialog
+        && around.buttons.contains(Kind::DISMISS);
+    loses_much || around.is_irreversible() && (around.says(DELETING | Kind::LOSS) || is_unexplained)
 }
 
 fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool {
@@ -272,13 +279,14 @@ fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool 
             return true;
         }
     }
-    let is_last_step = label.has(Kind::CONFIRM) || control.is_primary && !label.has(Kind::STEP);
+    let is_last_step =
+        label.has(Kind::CONFIRM) || (control.is_primary || label.has(Kind::PAYMENT)) && !label.has(Kind::STEP);
     let has_party = around.says(Kind::PARTY) || around.fields.has_account;
     let is_authorised = around.fields.has_code || around.fields.passwords > 0;
     let is_for_talk = around.asks_for.contains(Kind::MESSAGE) && !around.fields.has_sum && !has_party;
     let is_deal = around.title.intersects(paying)
         || has_party && around.says(paying | Kind::TOTAL)
-        || has_party && around.fields.has_sum
+        || has_party && (around.fields.has_sum || label.has(Kind::PAYMENT))
         || label.has(Kind::CONFIRM) && around.says(paying) && (is_authorised || around.says(Kind::TOTAL));
     (is_last_step || is_authorised)
         && around.has_sum()

@@ -2,6 +2,7 @@
 
 use super::value::{Link, grouped_key, is_random, secret_at};
 use super::{Span, WORDS, before, follows_reference, lists, run_end};
+use crate::page::MASK;
 use crate::words::{Glyph, Hit, Kind, glyph};
 
 /// In an outline's text, parts a label from what follows, as the end of a table row does.
@@ -32,10 +33,12 @@ pub fn find(text: &str, spans: &mut Vec<Span>) {
         }
         if kinds.intersects(Kind::SECRET_NAMES | Kind::CREDENTIAL)
             && let Some((at, link)) = value_start(text, hit, neighbours)
-            && let Some(span) = secret_at(text, at, kinds, link)
         {
-            spans.push(span);
-            if !kinds.intersects(Kind::RECOVERY_CODES) {
+            let span = secret_at(text, at, kinds, link);
+            // The label of a masked field has its value, and must not claim the next field's.
+            let is_answered = span.is_some() || kinds.contains(Kind::ONE_TIME_CODE) && text[at..].starts_with(MASK);
+            spans.extend(span);
+            if is_answered && !kinds.intersects(Kind::RECOVERY_CODES) {
                 continue;
             }
         }
@@ -86,12 +89,13 @@ fn value_start(text: &str, hit: &Hit, neighbours: &[Hit]) -> Option<(usize, Link
     // "Password for admin: ..." and "Password (temporary): ..."
     let line = text[at..text.ceil_char_boundary(at + 40)].split(['\n', '.', '。', ',', '?', ']']).next()?;
     let colon = line.find(": ").or_else(|| line.find('：')).or_else(|| line.strip_suffix(':').map(str::len));
-    if let Some(colon) = colon.or_else(|| heads_one_word(text, hit, line).then_some(line.len())) {
+    let colon = colon.or_else(|| heads_one_word(text, hit, line).then_some(line.len()));
+    if let Some(colon) = colon.or_else(|| ends_with_value(text, hit)) {
         let is_other = |other: &Hit| {
             (at..at + colon).contains(&other.start)
                 && other.kind.intersects(Kind::ABOUT | Kind::REFERENCE | Kind::PUBLIC | Kind::NO_VALUE)
         };
-        let holds_value = line[..colon].contains(|c: char| c.is_ascii_digit() || matches!(c, '=' | ':' | '‹'));
+        let holds_value = text[at..at + colon].contains(|c: char| c.is_ascii_digit() || matches!(c, '=' | ':' | '‹'));
         if !holds_value && !neighbours.iter().any(is_other) {
             at += colon;
         }
@@ -134,6 +138,15 @@ fn heads_one_word(text: &str, hit: &Hit, rest: &str) -> bool {
         && is_short
         && !value.contains(' ')
         && value.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// The same on one line: how far the label goes on before a last word that is random.
+fn ends_with_value(text: &str, hit: &Hit) -> Option<usize> {
+    let rest = text[hit.end..text.ceil_char_boundary(hit.end + 120)].split('\n').next()?;
+    let (words, last) = rest.rsplit_once(' ').filter(|_| hit.kind.intersects(Kind::PASSWORD | Kind::KEY))?;
+    let is_plain = WORDS.find(words).iter().all(|word| !word.kind.contains(Kind::IS));
+    let is_label = is_plain && words.split(' ').count() <= 4 && words.chars().all(|c| c.is_alphabetic() || c == ' ');
+    (is_label && last.len() >= 8 && last.is_ascii() && is_random(last)).then_some(words.len())
 }
 
 /// As in "Account no." and "Kto.-Nr."
