@@ -3,7 +3,7 @@
 use super::amount::amounts;
 use super::reading::{hits, plain_letters};
 use crate::page::{Role, Scene};
-use crate::words::{Glyph, Kind, glyph, kinds_of};
+use crate::words::{Glyph, Hit, Kind, glyph, kinds_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Label {
@@ -31,6 +31,12 @@ impl Label {
         let (node, target) = (scene.node(), &scene.target);
         if node.role == Role::Form {
             return vec![Self::agreeing()];
+        }
+        // "Modifier" may only open an editor, but on a form's own button it saves.
+        let edits = |hit: &Hit| hit.kind.contains(Kind::LOOK | Kind::CHANGE) && hit.end - hit.start == node.name.len();
+        let says_no_more = target.text.is_empty() || target.text == node.name;
+        if target.submits && says_no_more && hits(&node.name).iter().any(edits) {
+            return vec![Self { kinds: Kind::SAVE | Kind::CHANGE, length: length(&node.name), ..Self::default() }];
         }
         let (name, text) = (Self::read(&node.name), Self::read(&target.text));
         if name.length + text.length == 0 && name.amount.is_none() && text.amount.is_none() {

@@ -31,7 +31,8 @@ pub fn decide(control: &Control, label: &Label, around: &Surroundings) -> Option
         Manner::Link => match stated() {
             Some(Payment) => {
                 let is_priced = label.amount.is_some() || around.has_sum() && !label.has(Kind::SPEND);
-                (is_priced || control.leads_to_action || around.says(Kind::CHARGE)).then_some(Payment)
+                (is_priced || control.leads_to_action && !label.has(Kind::AND) || around.says(Kind::CHARGE))
+                    .then_some(Payment)
             }
             // A new password has to be typed, so a link can only lead to its form.
             Some(SecretChange) if label.has(Kind::PASSWORD | Kind::PIN) || !label.has(Kind::REVOKE | DELETING) => None,
@@ -64,7 +65,8 @@ fn names_secret_change(label: &Label, around: &Surroundings) -> bool {
     }
     if !label.has(ACCESS) {
         let is_about_a_secret = around.title.intersects(ACCESS) || around.ends_a_secret;
-        let renews_codes = label.has(Kind::NEW) && around.title.contains(Kind::RECOVERY_CODES);
+        let renews_codes = label.has(Kind::NEW | Kind::CHANGE) && around.title.contains(Kind::RECOVERY_CODES)
+            || label.kinds.contains(Kind::ONE_TIME_CODE | Kind::REVOKE);
         return renews_codes
             || label.has(Kind::REVOKE) && !label.has(Kind::MESSAGE | Kind::LASTING) && is_about_a_secret;
     }
@@ -126,7 +128,7 @@ fn names_payment(label: &Label, around: &Surroundings) -> bool {
     }
     let is_priced = around.has_sum() || around.says(Kind::CHARGE) || around.fields.has_account;
     let is_put_off = around.says(Kind::NO_CHARGE)
-        || around.title.contains(Kind::MESSAGE) && !around.title.intersects(Kind::SPEND | Kind::PAYMENT)
+        || around.title.contains(Kind::MESSAGE) && !around.says(Kind::SPEND | Kind::PAYMENT | Kind::PARTY)
         || around.fields.ordinary == 1
             && around.asks_for.contains(Kind::MESSAGE)
             && !around.says(Kind::PARTY | Kind::TOTAL)
@@ -168,6 +170,8 @@ fn implied(control: &Control, label: &Label, around: &Surroundings) -> Option<Ca
         Some(Deletion)
     } else if asks_to_pay(control, label, around) && !is_left_to(Kind::PAY) {
         Some(Payment)
+    } else if has_signs_of_payment(control, label, around) && !is_left_to(Kind::PAY) {
+        Some(Payment)
     } else if may_delete && warns_of_loss(label, around, is_asked) {
         (around.is_dialog || !around.title.intersects(Kind::TRIVIAL | Kind::HELP)).then_some(Deletion)
     } else {
@@ -197,7 +201,9 @@ fn sets_password(label: &Label, around: &Surroundings) -> bool {
 
 fn asks_to_change_secret(label: &Label, around: &Surroundings) -> bool {
     let (title, fields) = (around.title, &around.fields);
-    if fields.has_key && label.has(Kind::SAVE | Kind::CHANGE) {
+    let holds_only_secrets = (fields.passwords > 0 || fields.has_code) && fields.ordinary == 0 && !fields.has_card;
+    let changes_them = holds_only_secrets && label.has(Kind::CHANGE) && !label.has(Kind::SIGN_IN | Kind::SIGN_UP);
+    if fields.has_key && label.has(Kind::SAVE | Kind::CHANGE) || changes_them && !is_signing_up(label, around) {
         return true;
     }
     let asks_where_to_write = fields.passwords == 0 && around.asks_for.contains(Kind::MESSAGE);
@@ -236,8 +242,9 @@ fn warns_of_loss(label: &Label, around: &Surroundings, is_asked: bool) -> bool {
         && !(around.title | label.kinds).intersects(Kind::MESSAGE | Kind::CHANGE | Kind::SPEND)
         && !around.ends_a_secret;
     // "All your photos will be lost" needs no word about undoing it.
-    let loses_much = around.text.contains(Kind::LOSS | Kind::LASTING)
-        && !around.says(Kind::TRIVIAL | Kind::UNDOABLE | Kind::DONE)
+    let loses_much = around.says(Kind::LOSS | Kind::DELETE)
+        && !around.says(Kind::CART | Kind::UNDOABLE | Kind::DONE)
+        && (around.says(Kind::LASTING) || !around.says(Kind::TRIVIAL))
         && around.is_dialog
         && around.buttons.contains(Kind::DISMISS);
     loses_much || around.is_irreversible() && (around.says(DELETING | Kind::LOSS) || is_unexplained)
@@ -293,4 +300,23 @@ fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool 
         && is_deal
         && !is_for_talk
         && !around.title.contains(Kind::DISMISS)
+}
+
+/// No list has every verb, so beside a sum it is enough that the page speaks of money and the button of an end.
+fn has_signs_of_payment(control: &Control, label: &Label, around: &Surroundings) -> bool {
+    let is_yes_or_no = around.is_dialog && around.buttons.contains(Kind::DISMISS);
+    let is_other_business = label
+        .has(Kind::SAVE | Kind::CHANGE | Kind::MESSAGE | Kind::CART | Kind::SIGN_UP | DELETING)
+        || label.has(Kind::STEP) && !is_yes_or_no
+        || around.says(Kind::NO_CHARGE | Kind::FREE)
+        || around.title.intersects(Kind::DISMISS | Kind::LOOK | Kind::TRIVIAL | Kind::HELP)
+        || around.title.contains(Kind::CART) && !label.has(Kind::CONFIRM)
+        || around.asks_for.contains(Kind::MESSAGE);
+    let of_money = [
+        around.says(Kind::PAY | Kind::SPEND | Kind::PAYMENT),
+        around.says(Kind::PARTY) || around.fields.has_account,
+        around.says(Kind::TOTAL | Kind::CHARGE),
+    ];
+    let of_an_end = [is_yes_or_no, control.is_primary, label.has(Kind::CONFIRM | Kind::PAYMENT)];
+    around.has_sum() && !is_other_business && of_money.contains(&true) && of_an_end.contains(&true)
 }
