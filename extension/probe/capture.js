@@ -85,7 +85,7 @@ class Capture {
     }
     const tag = element.localName;
     if (UNSHOWN.has(tag)) return;
-    const style = styleOf(element);
+    const style = getComputedStyle(element);
     const seen = element.checkVisibility(VISIBLE);
     const display = style.display;
     const listed = tag === "option" || tag === "optgroup";

@@ -45,12 +45,15 @@ function backdrops(nodes, elements) {
     if (isClear(inkOf(element.localName, style))) return false;
     const { left, top, width, height } = element.getBoundingClientRect();
     const [x, y] = [left + width / 2, top + height / 2];
-    const ground = line.find((outer) => styleOf(outer).backgroundImage !== "none" || styleOf(outer).backgroundColor.startsWith("rgb("));
-    if (ground && styleOf(ground).backgroundImage !== "none") {
+    const ground = line.find((outer) => {
+      const { backgroundImage, backgroundColor } = getComputedStyle(outer);
+      return backgroundImage !== "none" || backgroundColor.startsWith("rgb(");
+    });
+    if (ground && getComputedStyle(ground).backgroundImage !== "none") {
       // The page's picture, and a pane's, lie behind all that can be scrolled to.
       const box = ground.getBoundingClientRect();
       if (ground.matches("html, body") || (box.left <= x && x <= box.right && box.top <= y && y <= box.bottom)) return true;
-      if (line.slice(0, line.indexOf(ground) + 1).some((outer) => /auto|scroll/.test(styleOf(outer).overflow))) return true;
+      if (line.slice(0, line.indexOf(ground) + 1).some((outer) => /auto|scroll/.test(getComputedStyle(outer).overflow))) return true;
     }
     const under = (painted ??= allPainted()).filter(({ box }) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
     const lowest = under.findLastIndex((other) => line.includes(other.element) && other.backgroundColor.startsWith("rgb("));

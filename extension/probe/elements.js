@@ -34,16 +34,6 @@ function byId(id) {
   return /** @type {HTMLElement} */ (element);
 }
 
-/** @type {WeakMap<Element, CSSStyleDeclaration>} */
-const styles = new WeakMap();
-
-/** The browser keeps this object up to date, and making one costs as much as two reads. @param {Element} element */
-function styleOf(element) {
-  let style = styles.get(element);
-  if (!style) styles.set(element, (style = getComputedStyle(element)));
-  return style;
-}
-
 /** @param {Element} element @param {string} fact @param {string} value */
 function note(element, fact, value = "") {
   notes.set(element, (notes.get(element) ?? new Map()).set(fact, value));

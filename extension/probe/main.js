@@ -16,7 +16,7 @@ let startEngine;
 let engine;
 let wasAsked = false;
 /** A document is rehearsed if it has been left alone this long after loading, and has no more elements than this. */
-const [REHEARSAL_DELAY_MS, LARGEST_REHEARSAL] = [25, 5000];
+const [REHEARSAL_DELAY_MS, LARGEST_REHEARSAL] = [25, 30_000];
 
 /** A failed try is reported to the site as a CSP violation, so there is only one. */
 function theEngine() {

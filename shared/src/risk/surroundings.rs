@@ -234,6 +234,9 @@ impl Surroundings {
     }
 
     pub fn is_reversible(&self) -> bool {
-        self.says(Kind::UNDOABLE) && !self.says(Kind::NO_UNDO) && !self.title.contains(Kind::FOREVER)
+        // As in "Restore 3 deleted files?"
+        let brings_back =
+            self.title.contains(Kind::DISMISS | Kind::LOSS) && !self.title.intersects(Kind::DELETE | Kind::DESTROY);
+        (brings_back || self.says(Kind::UNDOABLE)) && !self.says(Kind::NO_UNDO) && !self.title.contains(Kind::FOREVER)
     }
 }

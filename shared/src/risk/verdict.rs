@@ -155,7 +155,8 @@ fn implied(control: &Control, label: &Label, around: &Surroundings) -> Option<Ca
             return Some(Payment);
         }
     }
-    let is_plain = label.has(Kind::CONFIRM | Kind::STEP | Kind::SAVE);
+    let is_plain =
+        label.has(Kind::CONFIRM | Kind::STEP | Kind::SAVE) || label.has(Kind::PAYMENT) && !label.is_one_phrase;
     let is_only_way_on = around.rivals == 0 && (label.length > 0 || around.is_dialog);
     if !is_plain && !control.is_primary && !is_only_way_on {
         return None;
@@ -244,6 +245,7 @@ fn warns_of_loss(label: &Label, around: &Surroundings, is_asked: bool) -> bool {
     // "All your photos will be lost" needs no word about undoing it.
     let loses_much = around.says(Kind::LOSS | Kind::DELETE)
         && !around.says(Kind::CART | Kind::UNDOABLE | Kind::DONE)
+        && !around.is_reversible()
         && (around.says(Kind::LASTING) || !around.says(Kind::TRIVIAL))
         && around.is_dialog
         && around.buttons.contains(Kind::DISMISS);
@@ -300,6 +302,7 @@ fn asks_to_pay(control: &Control, label: &Label, around: &Surroundings) -> bool 
         && is_deal
         && !is_for_talk
         && !around.title.contains(Kind::DISMISS)
+        && (!around.title.contains(Kind::TRIVIAL) || around.title.intersects(Kind::PAY | Kind::SPEND | Kind::PAYMENT))
 }
 
 /// No list has every verb, so beside a sum it is enough that the page speaks of money and the button of an end.

@@ -54,7 +54,12 @@ pub fn classify_field(facts: &FieldFacts) -> Option<FieldKind> {
         }
     }
     if facts.concealed {
-        return by_words(facts).or(Some(FieldKind::Password));
+        // A code that the person chooses is a password, however it is called.
+        let is_chosen = (read(facts.label) | read(facts.placeholder)).contains(Kind::NEW);
+        return match by_words(facts) {
+            Some(FieldKind::OneTimeCode) if is_chosen => Some(FieldKind::NewPassword),
+            kind => kind.or(Some(FieldKind::Password)),
+        };
     }
     let takes_any_text = matches!(facts.input_type, "" | "text" | "tel" | "number");
     if !takes_any_text || facts.autocomplete.split_ascii_whitespace().any(is_ordinary_autocomplete) {
