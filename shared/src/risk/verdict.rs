@@ -169,9 +169,9 @@ fn implied(control: &Control, label: &Label, around: &Surroundings) -> Option<Ca
         Some(SecretChange)
     } else if is_asked && may_delete && asks_to_delete(around) {
         Some(Deletion)
-    } else if asks_to_pay(control, label, around) && !is_left_to(Kind::PAY) {
-        Some(Payment)
-    } else if has_signs_of_payment(control, label, around) && !is_left_to(Kind::PAY) {
+    } else if (asks_to_pay(control, label, around) || has_signs_of_payment(control, label, around))
+        && !is_left_to(Kind::PAY)
+    {
         Some(Payment)
     } else if may_delete && warns_of_loss(label, around, is_asked) {
         (around.is_dialog || !around.title.intersects(Kind::TRIVIAL | Kind::HELP)).then_some(Deletion)
