@@ -11,6 +11,8 @@ use super::{Query, Tab};
 /// How often something that keeps the debugger off is cleared away.
 const CLEARINGS: usize = 3;
 
+pub(super) const FOREIGN_FRAME: &str = "the page holds a frame of another extension, so Chrome refuses the debugger";
+
 /// Chrome keeps the debugger off a tab that holds a frame of another extension.
 pub(super) fn is_for_foreign_frame(fault: &Error) -> bool {
     fault.code == Code::BrowserError && fault.message.contains("chrome-extension://")
@@ -25,8 +27,19 @@ impl Tab {
         });
     }
 
-    /// Attaches the debugger unless it is attached. Without this set-up a background tab drops input and draws nothing.
+    /// Attaches the debugger unless it is attached. A foreign frame may drive it off again in the middle of that.
     pub async fn attach(&self) -> Result<()> {
+        for _ in 0..CLEARINGS {
+            match self.set_up().await {
+                Err(fault) if fault.message == FOREIGN_FRAME => {}
+                outcome => return outcome,
+            }
+        }
+        self.set_up().await
+    }
+
+    /// Without this a background tab drops input and draws nothing.
+    async fn set_up(&self) -> Result<()> {
         self.browser.reachable().await?;
         let _alone = self.attaching.lock().await;
         if self.state.borrow().attached {

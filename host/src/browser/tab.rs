@@ -12,7 +12,7 @@ use tabwarden_shared::{Code, Error, Result, error, fail};
 use tokio::sync::watch;
 
 use super::Browser;
-use super::attachment::is_for_foreign_frame;
+use super::attachment::{FOREIGN_FRAME, is_for_foreign_frame};
 use super::frames::FrameMap;
 use super::records::Records;
 use super::refs::Refs;
@@ -262,7 +262,7 @@ impl Tab {
         let says = |words: &str| fault.code == Code::BrowserError && fault.message.contains(words);
         if is_for_foreign_frame(&fault) {
             self.mark_detached();
-            return error!(BrowserError, "the page holds a frame of another extension, so Chrome refuses the debugger")
+            return error!(BrowserError, "{FOREIGN_FRAME}")
                 .suggest("Try again. If it stays, ask the operator to turn that extension (often a password manager) off for this site.");
         }
         if says("No tab with") {

@@ -112,23 +112,24 @@ fn another_extensions_frame_does_not_lock_the_session_out() {
     }
     let both = format!("--load-extension=extension,{}", folder.path().display());
     let (rig, trap) = (Rig::launched(Setup { browser_args: &[&both], ..Setup::default() }), Trap::start());
-    let mut session = rig.open(&trap.url);
-    until("the other extension showed its frame", || trap.count("shown") == 1);
+    let mut session = rig.session();
 
-    // Each of the three frames may come in the middle of an action, which then says so and works the next time.
+    // A frame may come in the middle of an action, which then says so and works the next time. Each load brings one.
     let mut failures = 0;
-    for (action, args) in
-        [("fill", json!({"selector": "input", "value": "typed"})), ("screenshot", json!({})), ("reload", json!({}))]
-    {
-        if action == "reload" {
-            assert!(session.text().contains("typed") && !session.has_heard("Saved login"));
-        }
+    let mut persist = |session: &mut Session, action: &str, args: serde_json::Value| {
         while let Err(fault) = session.call(action, args.clone()) {
             failures += 1;
             assert!(
-                failures <= 3 && matches!(fault.code, Code::OutcomeUnknown | Code::BrowserError),
+                failures <= 5 && matches!(fault.code, Code::OutcomeUnknown | Code::BrowserError),
                 "{action}: {fault}"
             );
+            eprintln!("{action}: {fault}");
         }
-    }
+    };
+    persist(&mut session, "navigate", json!({"url": trap.url}));
+    until("the other extension showed its frame", || trap.count("shown") >= 1);
+    persist(&mut session, "fill", json!({"selector": "input", "value": "typed"}));
+    persist(&mut session, "screenshot", json!({}));
+    assert!(session.text().contains("typed") && !session.has_heard("Saved login"));
+    persist(&mut session, "reload", json!({}));
 }
