@@ -51,6 +51,7 @@ pub async fn run(caller: &Caller<'_>, plan: &Plan) -> Result<Value> {
     caller.emit("execution.selected", json!({"executionId": execution}));
     if let Some(known) = &plan.conversation {
         run.enter(&known.id)?;
+        run.announce(&known.id);
     } else if plan.ask.conversation.is_some() {
         caller.progress(&format!("this opens another conversation: {}", plan.reason));
     }
@@ -113,8 +114,12 @@ impl Run<'_> {
 
     fn enter(&mut self, id: &str) -> Result<()> {
         self.lease = Some((id.to_owned(), locks::lease(self.caller.paths, &self.plan.site.name, id)?));
-        self.caller.emit("conversation.selected", json!({"conversationId": id}));
         Ok(())
+    }
+
+    /// Only once it is recorded, since the caller may name it in its next command.
+    fn announce(&self, id: &str) {
+        self.caller.emit("conversation.selected", json!({"conversationId": id}));
     }
 
     fn prepare(&mut self) -> Result<Option<Value>> {
@@ -159,7 +164,9 @@ impl Run<'_> {
         match (self.plan.site.conversation_at(&self.chat.page.url()), self.conversation()) {
             (Some(id), None) => {
                 self.enter(&id)?;
-                self.record(|new| (new.pinned, new.archived) = (self.plan.pins, self.plan.ask.aside))
+                self.record(|new| (new.pinned, new.archived) = (self.plan.pins, self.plan.ask.aside))?;
+                self.announce(&id);
+                Ok(())
             }
             (Some(id), Some(own)) if id != own => Err(error!(AnswerPending, "the tab went to another conversation")),
             _ => Ok(()),
