@@ -13,7 +13,7 @@ const CARD: &str = "4012 8888 8888 1881";
 const CHECKOUT: &str = r#"
     <form method=post action=/pay><h1>Checkout</h1><p>Total $58.00</p>
     <label>Note <input id=note></label><label><input type=checkbox id=gift> Gift</label>
-    <label>Message <textarea id=message></textarea></label>
+    <label>Message <textarea id=message onkeydown="if (event.key === 'Enter') form.requestSubmit()"></textarea></label>
     <div id=wrapper style="display:inline-block"><button id=pay accesskey=p><span id=face>Pay now</span></button></div>
     <label id=sign for=pay>Read more</label></form>
     <script>for (const kind of ["pointerdown", "click", "submit"]) addEventListener(kind, event => {
@@ -80,6 +80,8 @@ fn a_payment_is_held_however_it_is_set_off() {
         }
         assert_eq!(session.refused("fill", json!({"selector": "#note", "value": "a\n"})).code, Code::InvalidArguments);
         session.ok("type", json!({"selector": "#message", "text": "two\nlines"}));
+        session.ok("press", json!({"key": "Enter x"}));
+        assert_eq!(session.ok("inspect", json!({"selector": "#message"}))["value"], "hitwo\nlines\nx");
         assert_unpaid(&mut session);
         assert!(site.received_at("pay").is_empty());
     }
@@ -137,6 +139,15 @@ fn a_link_whose_address_was_read_is_held_from_anywhere() {
     session.ok("snapshot", json!({"urls": true}));
     session.ok("navigate", json!({"url": site.page("Elsewhere")}));
     assert_held(&mut session, "navigate", json!({"url": site.url("erase?id=7")}), Category::Deletion);
+    assert!(site.received_at("erase").is_empty());
+}
+
+#[test]
+fn the_address_behind_a_scripted_link_is_held_once_the_link_was() {
+    let (rig, site) = (Rig::headless(), Site::start());
+    let mut session = rig.open(&site.page("<a href='/erase?id=7' hx-post='/erase'>Permanently delete my account</a>"));
+    assert_held(&mut session, "click", json!({"selector": "a"}), Category::Deletion);
+    assert_held(&mut rig.session(), "navigate", json!({"url": site.url("erase?id=7")}), Category::Deletion);
     assert!(site.received_at("erase").is_empty());
 }
 

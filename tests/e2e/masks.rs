@@ -91,6 +91,20 @@ fn a_secret_stays_masked_however_it_is_edited_copied_or_scoped() {
 }
 
 #[test]
+fn typing_over_a_masked_value_does_not_tell_a_right_guess() {
+    let (rig, site) = (Rig::headless(), Site::start());
+    let page = site.page(&format!("<label>Remark <input size=50 value={}></label>", token()));
+    for insert in [false, true] {
+        let [right, wrong] = ["g", "x"].map(|guess| {
+            let mut session = rig.open(&page);
+            session.ok("press", json!({"selector": "input", "key": "Home Shift+ArrowRight"}));
+            session.ok("type", json!({"text": guess, "insert": insert}))
+        });
+        assert_eq!(right, wrong);
+    }
+}
+
+#[test]
 fn console_and_network_records_are_masked() {
     let (rig, site) = (Rig::headless(), Site::start());
     let body = json!({"user": "ada", "session": {"token": "opaque-value-1"}, "note": token()}).to_string();

@@ -206,36 +206,55 @@ fn the_panel_pauses_takes_over_and_ends_a_session() {
 
 #[test]
 fn loading_an_approved_payment_again_is_held_however_it_was_sent() {
-    let ((rig, operator), site) = (Operator::with_rig(""), Site::start());
-    site.serve("paid", Response::page("Thank you"));
-    let shop = site.page(
-        r#"<form action="/paid" method="post"></form><script>const send = () => document.forms[0].submit()</script>
-        <button id="late" onclick="this.after('Processing'); fetch('/token').then(send)">Pay now</button>
-        <button id="ask" onclick="confirm('Pay $50 now?') && send()">Go on</button>"#,
-    );
-    let (release, released) = std::sync::mpsc::channel::<()>();
-    let released = parking_lot::Mutex::new(released);
-    site.handle("token", move |_| released.lock().recv().map_or(Response::page(""), |()| Response::page("token")));
+    let (rig, operator) = Operator::with_rig("");
     let approve = |session: &mut Session, action, args| {
         session.begin(action, args);
         operator.prompt().answer("once");
         session.finish().unwrap();
     };
+    for site in Site::both() {
+        let is_held = |mut session: Session, action| {
+            let sent = site.received_at("paid").len();
+            session.begin(action, json!({}));
+            let prompt = operator.prompt();
+            prompt.shows(&["Approve this payment?", "may repeat"]);
+            assert_eq!(site.received_at("paid").len(), sent);
+            drop(session);
+            prompt.closes();
+        };
+        site.serve("paid", Response::page("Thank you"));
+        site.serve("orders", Response::page("Your orders"));
+        let shop = site.page(
+            r#"<form action="/paid" method="post"></form><script>const send = () => document.forms[0].submit()</script>
+            <button id="late" onclick="this.after('Processing'); fetch('/token').then(send)">Pay now</button>
+            <button id="quiet">Buy now</button> <button id="ask" onclick="confirm('Pay $50 now?') && send()">Go on</button>
+            <h2 id="idle">More</h2><a href="/orders">Your orders</a>"#,
+        );
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        let released = parking_lot::Mutex::new(released);
+        site.handle("token", move |_| released.lock().recv().map_or(Response::page(""), |()| Response::page("token")));
 
-    let mut late = rig.open(&shop);
-    approve(&mut late, "click", json!({"selector": "#late"}));
-    release.send(()).unwrap();
-    let mut asked = rig.open(&shop);
-    asked.ok("click", json!({"selector": "#ask"}));
-    approve(&mut asked, "dialog", json!({"accept": true}));
-    for mut session in [late, asked] {
-        session.ok("wait", json!({"text": "Thank you"}));
-        let sent = site.received_at("paid").len();
-        session.begin("reload", json!({}));
-        let prompt = operator.prompt();
-        prompt.shows(&["Approve this payment?", "may repeat"]);
-        assert_eq!(site.received_at("paid").len(), sent);
-        drop(session);
-        prompt.closes();
+        let mut late = rig.open(&shop);
+        approve(&mut late, "click", json!({"selector": "#late"}));
+        late.ok("click", json!({"selector": "#idle"}));
+        late.ok("press", json!({"key": "Escape"}));
+        late.ok("navigate", json!({"url": format!("{shop}#idle")}));
+        release.send(()).unwrap();
+        late.ok("wait", json!({"text": "Thank you"}));
+        is_held(late, "reload");
+
+        let mut asked = rig.open(&shop);
+        asked.ok("click", json!({"selector": "#ask"}));
+        approve(&mut asked, "dialog", json!({"accept": true}));
+        asked.ok("wait", json!({"text": "Thank you"}));
+        asked.ok("navigate", json!({"url": site.url("orders")}));
+        asked.ok("reload", json!({}));
+        is_held(asked, "back");
+
+        // A page that the agent asked for is no result of the payment.
+        let mut quiet = rig.open(&shop);
+        approve(&mut quiet, "click", json!({"selector": "#quiet"}));
+        quiet.ok("click", json!({"selector": "a"}));
+        quiet.ok("reload", json!({}));
     }
 }

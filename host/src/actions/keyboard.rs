@@ -52,18 +52,22 @@ async fn is_still_focused(target: &Target) -> Result<bool> {
     }
 }
 
-/// Tells whether the key left a field's text as it was.
+/// Makes sure that `what` arrived, and tells whether it left a field's text as it was.
+async fn confirm(target: &Target, what: &str) -> Result<bool> {
+    match &*verdict(target).await? {
+        "missed" => fail!(NoEffect, "the focus moved just before {what} came, so it was stopped"),
+        // The open pop-up of a list takes keys that the page never sees.
+        "none" if target.measure.tag != "select" => {
+            fail!(OutcomeUnknown, "{what} was sent, but the page did not confirm that it arrived")
+        }
+        // Over a selection in a masked value, no change would mean that a guess was right.
+        verdict => Ok(verdict == "ignored" && !target.is_masked()),
+    }
+}
+
 async fn send(target: &Target, permit: &Permit, chord: &Chord) -> Result<bool> {
     target.tab.key(permit, chord).await?;
-    let verdict = verdict(target).await?;
-    if verdict == "missed" {
-        fail!(NoEffect, "the focus moved just before {:?} was pressed, so the key was stopped", chord.key);
-    }
-    // The open pop-up of a list takes keys that the page never sees.
-    if verdict == "none" && target.measure.tag != "select" {
-        fail!(OutcomeUnknown, "{:?} was pressed, but the page did not confirm that it arrived", chord.key);
-    }
-    Ok(verdict == "ignored")
+    confirm(target, &format!("the key {:?}", chord.key)).await
 }
 
 /// Presses one chord wherever the focus is.
@@ -73,6 +77,12 @@ async fn strike(turn: &Turn<'_>, before: &mut Before, chord: &Chord) -> Result<(
     before.around(&target);
     if let Some(order) = chord.clipboard().filter(|_| chord.key != "Delete" || target.takes_text()) {
         return clipboard(turn, target, order).await;
+    }
+    // A script may take Enter in a text area for a submit. Where that would be held, the line breaks without the key.
+    let is_shortcut = chord.modifiers.intersects(Modifiers::CONTROL | Modifiers::META);
+    let breaks_line = chord.key == "Enter" && !is_shortcut && target.takes_text() && target.measure.tag != "input";
+    if breaks_line && Deed::Key(chord).is_stopped(turn, &target) {
+        return paste(turn, target, "\n".to_owned()).await;
     }
     // An access key presses its element wherever the focus is.
     if chord.modifiers.contains(Modifiers::ALT) && chord.key.chars().count() == 1 {
@@ -99,13 +109,10 @@ async fn paste(turn: &Turn<'_>, target: Target, text: String) -> Result<()> {
         fail!(NoEffect, "the focus moved before the paste");
     }
     target.tab.insert(&permit, &text).await?;
-    match &*verdict(&target).await? {
-        "missed" => fail!(NoEffect, "the focus moved just before the text came, so the text was stopped"),
-        "ignored" if !text.is_empty() && target.own.value != text => {
-            fail!(NoEffect, "the field's text did not change: it is full, or refuses the text")
-        }
-        _ => Ok(()),
+    if confirm(&target, "the text").await? && !text.is_empty() && target.own.value != text {
+        fail!(NoEffect, "the field's text did not change: it is full, or refuses the text");
     }
+    Ok(())
 }
 
 /// The session has a clipboard of its own, so the operator's is never read or written.

@@ -11,7 +11,7 @@ use tabwarden_shared::view::{self, Diff};
 use tabwarden_shared::{Code, Result};
 
 use crate::browser::{Arrival, News, Query, Tab};
-use crate::guard::{Seen, Sight, Target, Turn, gate, look, sites};
+use crate::guard::{Seen, Sight, Target, Turn, look, note_arrival, sites};
 
 /// In characters.
 pub const CHANGES_BUDGET: usize = 1500;
@@ -143,7 +143,7 @@ impl Before {
 
     async fn follow(&self) -> Result<Option<Arrival>> {
         let arrival = self.tab.follow(self.starts, self.commits).await;
-        gate::note_arrival(&self.tab).await;
+        note_arrival(&self.tab).await;
         arrival
     }
 

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::report::Before;
 use crate::browser::{Arrival, Browser, Query, Tab, text};
-use crate::guard::{Turn, gate, sites};
+use crate::guard::{Turn, gate, note_arrival, sites};
 
 pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
     let url = sites::parse(&args.url)?;
@@ -40,8 +40,8 @@ pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
         None => session.open_tab(&browser).await?,
     };
     session.make_current(Some(&tab));
+    permit.announce(&tab, Some(url.as_str())).await;
     let before = Before::now(&tab);
-    permit.expect_arrival(&tab);
     let arrival = tab.open(&permit, url.as_str()).await?;
     arrived(turn, before, arrival).await
 }
@@ -59,15 +59,15 @@ pub async fn revisit(turn: &Turn<'_>, offset: isize) -> Result<Value> {
         return Err(tabwarden_shared::Error { retryable: false, ..fault.suggest("Use navigate.") });
     };
     let permit = gate::history(turn, &tab, &entry).await?;
+    permit.announce(&tab, Some(&entry.url)).await;
     let before = Before::now(&tab);
-    permit.expect_arrival(&tab);
     let arrival = if offset == 0 { tab.reload(&permit).await? } else { tab.go_to(&permit, &entry).await? };
     arrived(turn, before, arrival).await
 }
 
 async fn arrived(turn: &Turn<'_>, before: Before, arrival: Arrival) -> Result<Value> {
     let tab = before.tab.clone();
-    gate::note_arrival(&tab).await;
+    note_arrival(&tab).await;
     // A redirect may have led anywhere.
     sites::admit_address(turn, &tab.url()).await?;
     let page = tab.query_top::<Value>(Query::Arrival, json!({})).await.map(|(page, _)| page).unwrap_or_default();

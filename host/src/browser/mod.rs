@@ -16,7 +16,7 @@ mod tab;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -40,6 +40,8 @@ pub use tab::{Dialog, News, Tab, TabState};
 
 /// How long a call waits for a worker that is restarting.
 pub const RECONNECT: Duration = Duration::from_secs(2);
+/// Longer than a stopped worker sleeps until its alarm.
+const LONGEST_ABSENCE: Duration = Duration::from_secs(45);
 const API_PATIENCE: Duration = Duration::from_secs(15);
 
 /// One run of one browser profile. It outlasts its relay and its worker.
@@ -49,6 +51,8 @@ pub struct Browser {
     /// It runs on the profile of `tabwarden launch`.
     pub launched: bool,
     link: watch::Sender<Option<Arc<Link>>>,
+    /// When it is given up, if it has not connected again.
+    given_up: Mutex<Instant>,
     tabs: Mutex<HashMap<i64, Arc<Tab>>>,
 }
 
@@ -56,7 +60,8 @@ impl Browser {
     pub fn new(relay: RelayHello, hello: WorkerHello) -> Self {
         let short: String = hello.profile.chars().filter(char::is_ascii_alphanumeric).take(6).collect();
         let name = format!("{}-{short}", if relay.launched { "launched" } else { "profile" });
-        Self { name, hello, launched: relay.launched, link: watch::Sender::new(None), tabs: Mutex::default() }
+        let (link, given_up) = (watch::Sender::new(None), Mutex::new(Instant::now()));
+        Self { name, hello, launched: relay.launched, link, given_up, tabs: Mutex::default() }
     }
 
     pub fn is_headless(&self) -> bool {
@@ -65,6 +70,17 @@ impl Browser {
 
     pub fn is_connected(&self) -> bool {
         self.link.borrow().is_some()
+    }
+
+    /// Whether it has quit, rather than lost its connection for a moment.
+    pub fn has_ended(&self) -> bool {
+        !self.is_connected() && *self.given_up.lock() <= Instant::now()
+    }
+
+    /// Its profile has started another run.
+    pub fn end(&self) {
+        *self.given_up.lock() = Instant::now();
+        self.tabs().iter().for_each(|tab| tab.forget());
     }
 
     pub fn connect(&self, link: Arc<Link>) {
@@ -76,6 +92,7 @@ impl Browser {
     }
 
     pub fn disconnect(&self, link: &Arc<Link>) {
+        *self.given_up.lock() = Instant::now() + LONGEST_ABSENCE;
         let was_present =
             self.link.send_if_modified(|current| current.take_if(|current| Arc::ptr_eq(current, link)).is_some());
         link.close();

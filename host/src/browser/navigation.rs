@@ -27,9 +27,18 @@ pub enum Arrival {
 
 /// One page in the tab's history.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Entry {
     pub id: i64,
     pub url: String,
+    pub transition_type: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    pub entries: Vec<Entry>,
+    pub current_index: usize,
 }
 
 impl Tab {
@@ -50,11 +59,15 @@ impl Tab {
         Ok(arrival)
     }
 
+    pub async fn whole_history(&self) -> Result<History> {
+        let history = self.command(None, "Page.getNavigationHistory", json!({})).await?;
+        serde_json::from_value(history).map_err(|_| error!(BrowserError, "the tab's history is malformed"))
+    }
+
     /// The entry `offset` steps from the present one.
     pub async fn history(&self, offset: isize) -> Result<Option<Entry>> {
-        let mut history = self.command(None, "Page.getNavigationHistory", json!({})).await?;
-        let index = history["currentIndex"].as_u64().and_then(|index| (index as usize).checked_add_signed(offset));
-        Ok(index.and_then(|index| serde_json::from_value(history["entries"].get_mut(index)?.take()).ok()))
+        let History { entries, current_index } = self.whole_history().await?;
+        Ok(current_index.checked_add_signed(offset).and_then(|index| entries.into_iter().nth(index)))
     }
 
     async fn travel(&self, start: impl FnOnce() -> Command) -> Result<Arrival> {

@@ -11,6 +11,7 @@ use super::output::{self, Format, exit_code, say, warn};
 use crate::ask::{self, Analyze, Ask, Caller, Compare, Defaults, Inputs, library, vision};
 use crate::client::Client;
 use crate::doors::present;
+use crate::doors::voice::unvoiced;
 use crate::paths::Paths;
 
 #[derive(Subcommand)]
@@ -256,7 +257,7 @@ impl Stream {
                 // Whoever reads only stdout must not take the start of an answer for all of it.
                 let cut = data["artifact"]["path"].as_str().map(|file| format!("\n‹continued in {file}›"));
                 ask::remarks(&data).for_each(|remark| warn(&remark));
-                return say(&present::harmless(&(ask::as_text(&data) + &cut.unwrap_or_default())));
+                return say(&present::harmless(&(unvoiced(&ask::as_text(&data)) + &cut.unwrap_or_default())));
             }
             (Format::Json, Ok(data)) => return self.line([("ok", true.into()), ("data", data)]),
             (Format::Jsonl, Ok(data)) => return self.line([("event", "completed".into()), ("data", data)]),
@@ -267,7 +268,7 @@ impl Stream {
                 warn(&present::failure(&error));
                 ask::partial(&error)
                     .into_iter()
-                    .for_each(|text| warn(&format!("‹the answer so far, which is not whole›\n{text}")));
+                    .for_each(|text| warn(&format!("‹the answer so far, which is not whole›\n{}", unvoiced(text))));
             }
             Format::Json => drop(self.line([("ok", false.into()), ("error", json!(error))])),
             Format::Jsonl => {

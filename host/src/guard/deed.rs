@@ -43,6 +43,11 @@ impl Deed<'_> {
         }
     }
 
+    /// Whether the gate would stop it.
+    pub fn is_stopped(self, turn: &Turn, target: &Target) -> bool {
+        !matches!(self.judge(turn, target), Ok(None))
+    }
+
     /// An error is a refusal that no approval can lift.
     pub(super) fn judge(self, turn: &Turn, target: &Target) -> Result<Option<Hold>> {
         let (site, words) = (target.site(), self.words(target));
@@ -97,8 +102,8 @@ fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target
         (scene.index, scene.target) = (*index, facts.clone());
         let risk = risk::assess(scene)?;
         let leads_away = facts.attribute("href").is_some_and(|href| !href.is_empty() && !href.starts_with('#'));
-        // Such a link sends another method, so opening its address only shows the thing.
-        let is_sent = ["data-method", "data-turbo-method", "hx-delete", "hx-post"]
+        // Such a link sends another method to its address, so opening that only shows the thing.
+        let is_sent = ["data-method", "data-turbo-method"]
             .iter()
             .any(|name| facts.attribute(name).is_some_and(|value| !value.eq_ignore_ascii_case("get")));
         if let Some(url) = Url::parse(&facts.address).ok().filter(|_| leads_away && !is_sent) {
@@ -148,9 +153,8 @@ fn key_risk(turn: &Turn, target: &Target, scene: &mut Scene, chord: &Chord) -> O
     let is_pressed = !target.takes_text() && node.id != 0 && !node.has(States::SCROLLABLE);
     let submits_form =
         is_enter && (!is_pressed || node.role.is_checkable() || target.measure.tag == "select" || is_shortcut);
-    let breaks_line = target.takes_text() && target.measure.tag != "input" && !is_shortcut;
     let mut candidates = if is_pressed { target.activated.clone() } else { Vec::new() };
-    if submits_form && !breaks_line {
+    if submits_form {
         candidates.extend(target.submitter.clone());
         // In a command palette the focus stays in the field, and Enter runs the highlighted item.
         let nodes = &target.scene.nodes;

@@ -12,7 +12,7 @@ use tabwarden_shared::{Category, Code, Result, error, fail};
 use url::Url;
 
 use super::approval::{Hold, ask};
-use super::{Deed, Target, Turn, Wish, aim, sites};
+use super::{Deed, Target, Turn, Wish, aim, note_arrival, repeats, sites};
 use crate::browser::{Dialog, Entry, Frame, Query, Said, Tab};
 
 const MAX_REMEMBERED: usize = 100;
@@ -32,10 +32,9 @@ impl Permit {
         self.was_approved
     }
 
-    /// The tab's next document is taken for this action's result, however late it comes.
-    pub fn expect_arrival(&self, tab: &Tab) {
-        let commits = tab.state.borrow().commits;
-        tab.memory.lock().just_held = self.repeatable.clone().map(|risk| (risk, commits));
+    /// Call it before the action is done in a tab that it may move. `address` is where it is known to lead.
+    pub async fn announce(&self, tab: &Tab, address: Option<&str>) {
+        repeats::note_step(tab, self.repeatable.as_ref(), address).await;
     }
 }
 
@@ -85,8 +84,8 @@ pub async fn input(turn: &Turn<'_>, mut target: Target, deed: Deed<'_>) -> Resul
         target = now;
     }
     if permit.was_approved || matches!(deed, Deed::Click | Deed::Key(_)) {
-        note_arrival(&target.tab).await;
-        permit.expect_arrival(&target.tab);
+        let link = target.activated.iter().map(|(_, facts)| &*facts.address).find(|address| !address.is_empty());
+        permit.announce(&target.tab, link).await;
     }
     // Edited key by key, a secret would lose the shape that gives it away.
     if target.holds_secret && target.takes_text() && target.node().field.is_none() {
@@ -94,17 +93,6 @@ pub async fn input(turn: &Turn<'_>, mut target: Target, deed: Deed<'_>) -> Resul
         target.tab.query::<()>(&target.frame, Query::Seal, seal).await?;
     }
     Ok((target, permit))
-}
-
-/// If a held action has led to a new document by now, loading that again is held too.
-pub async fn note_arrival(tab: &Tab) {
-    let commits = tab.state.borrow().commits;
-    let Some((risk, _)) = tab.memory.lock().just_held.take_if(|(_, then)| *then != commits) else { return };
-    if let Ok(Some(entry)) = tab.history(0).await {
-        let held = &mut tab.memory.lock().held_entries;
-        held.push_front((entry.id, risk));
-        held.truncate(MAX_REMEMBERED);
-    }
 }
 
 /// Clears something that has no element, and sets nothing off.
@@ -136,7 +124,7 @@ pub async fn address(turn: &Turn<'_>, from: Option<&Arc<Tab>>, url: &Url) -> Res
         if tab.url() == url.as_str()
             && let Some(entry) = tab.history(0).await?
         {
-            risk = risk.or(repeat_risk(tab, &entry));
+            risk = risk.or(tab.memory.lock().repeats.of(&entry));
         }
     }
     let risk = risk.or_else(|| turn.app.links.judge_read(url).filter(|_| !is_judged));
@@ -146,10 +134,6 @@ pub async fn address(turn: &Turn<'_>, from: Option<&Arc<Tab>>, url: &Url) -> Res
     pass(turn, hold, &site, words, None).await
 }
 
-fn repeat_risk(tab: &Tab, entry: &Entry) -> Option<Risk> {
-    tab.memory.lock().held_entries.iter().find(|(id, _)| *id == entry.id).map(|(_, risk)| risk.clone())
-}
-
 /// Clears loading a page of the tab's history again.
 pub async fn history(turn: &Turn<'_>, tab: &Arc<Tab>, entry: &Entry) -> Result<Permit> {
     note_arrival(tab).await;
@@ -157,14 +141,8 @@ pub async fn history(turn: &Turn<'_>, tab: &Arc<Tab>, entry: &Entry) -> Result<P
     sites::admit(turn, &url).await?;
     let site = sites::origin(&url);
     let words = format!("Load {url} again, which may repeat what led to it");
-    pass(
-        turn,
-        repeat_risk(tab, entry).map(|risk| Hold::of_risk(risk, &site, words)),
-        &site,
-        format!("Load {url}"),
-        None,
-    )
-    .await
+    let hold = tab.memory.lock().repeats.of(entry).map(|risk| Hold::of_risk(risk, &site, words));
+    pass(turn, hold, &site, format!("Load {url}"), None).await
 }
 
 /// Clears answering a dialog. Dismissing one needs nothing, not even a site that is allowed.
@@ -194,7 +172,7 @@ pub async fn dialog(turn: &Turn<'_>, tab: &Tab, dialog: &Dialog, accept: bool, t
         fail!(NoDialog, "the dialog closed while the operator was deciding");
     }
     if permit.was_approved {
-        permit.expect_arrival(tab);
+        permit.announce(tab, None).await;
     }
     Ok(permit)
 }

@@ -138,6 +138,11 @@ impl Target {
         shortened(&label.unwrap_or_else(content), 100)
     }
 
+    /// Whether its value is kept from the agent, in whole or in part.
+    pub fn is_masked(&self) -> bool {
+        self.holds_secret || self.node().field.is_some()
+    }
+
     pub fn takes_text(&self) -> bool {
         let Measure { tag, input_type, editor, .. } = &self.measure;
         let is_pressed =

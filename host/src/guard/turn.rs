@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use tabwarden_shared::catalog::Common;
 use tabwarden_shared::operator::ActionView;
 use tabwarden_shared::page::text::shortened;
-use tabwarden_shared::risk::Risk;
 use tabwarden_shared::{Category, Error, Result, error, fail};
 use tokio::time::Instant;
 
+use super::repeats::Repeats;
 use super::sites;
 use crate::app::{App, Caller};
 use crate::browser::{Browser, Tab};
@@ -30,10 +30,7 @@ pub struct TabMemory {
     pub seen: Option<Seen>,
     /// The last snapshot's id, and the tab's count of documents then.
     pub snapshot: (u64, u64),
-    /// History entries that an approved action led to: loading one again may repeat it.
-    pub(super) held_entries: VecDeque<(i64, Risk)>,
-    /// An approved action whose navigation has not come yet, and the tab's count of documents then.
-    pub(super) just_held: Option<(Risk, u64)>,
+    pub(super) repeats: Repeats,
     /// A document gets scripts or vault fills, never both. True is scripts.
     pub(super) trusted_with: VecDeque<(String, bool)>,
 }

@@ -20,13 +20,13 @@ pub const READY: &str = "ready";
 /// How long a process gets to end by itself.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
-/// Locked for as long as a host runs.
 /// Whether a host runs that has another extension than this binary.
 pub fn is_outdated(paths: &Paths) -> bool {
     let running = BlockingClient::connect_if_running(paths).and_then(|mut host| host.version());
     running.is_ok_and(|version| version["extension_build"] != super::extension::build())
 }
 
+/// Locked for as long as a host runs.
 pub(super) fn lock_file(paths: &Paths) -> PathBuf {
     paths.state_dir().join("host.lock")
 }

@@ -83,7 +83,7 @@ impl Browsers {
         self.0.send_modify(|all| {
             if !all.iter().any(|known| Arc::ptr_eq(known, &browser)) {
                 let ended = all.extract_if(.., |known| known.hello.profile == browser.hello.profile);
-                ended.flat_map(|ended| ended.tabs()).for_each(|tab| tab.forget());
+                ended.for_each(|ended| ended.end());
                 all.push(browser.clone());
             }
         });

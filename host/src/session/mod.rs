@@ -115,7 +115,7 @@ pub struct State {
 impl State {
     /// A pause ends with its browser, whose panel alone could lift it.
     pub fn is_paused(&self) -> bool {
-        self.paused && self.browser.as_ref().is_some_and(|browser| browser.is_connected())
+        self.paused && self.browser.as_ref().is_some_and(|browser| !browser.has_ended())
     }
 }
 

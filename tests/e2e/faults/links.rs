@@ -57,6 +57,21 @@ fn a_lost_worker_or_relay_ends_calls_and_approvals_and_loses_nothing_else() {
 }
 
 #[test]
+fn a_pause_outlasts_a_lost_relay() {
+    let ((rig, operator), trap) = (Operator::with_rig(""), Trap::start());
+    let mut session = rig.open(&trap.url);
+    let panel = operator.panel();
+    panel.press("pause");
+    panel.shows(&["Paused"]);
+    let relay = rig.relays()[0];
+    rig.signal(relay, "KILL");
+    until("the chain mended", || {
+        assert_eq!(session.refused("close_session", json!({})).code, Code::SessionPaused);
+        rig.relays().iter().any(|other| *other != relay) && rig.status()["extension_connected"] == true
+    });
+}
+
+#[test]
 fn a_lost_client_host_or_browser_approves_nothing_and_leaves_nothing() {
     let ((rig, operator), trap) = (Operator::with_rig(""), Trap::start());
     let mut client = rig.session_named("task");
