@@ -26,6 +26,35 @@ async function focusOn({ id, select }) {
   return lineage(focused()).includes(element);
 }
 
+/**
+ * Whether the page could tell an edit command, which raises only a trusted `input`, from the browser's own input. That
+ * also raises `beforeinput`, `textInput` and `keyup`, and counts as the first use of the page.
+ * @param {Element} element
+ */
+function needsRealInput(element) {
+  hearEarlyScript();
+  const listens = (/** @type {Element} */ outer) => notes.get(outer)?.has(":keys") || outer.matches("[onbeforeinput], [onkeyup]");
+  return !element.matches("input, textarea") || !navigator.userActivation.hasBeenActive || lineage(element).some(listens);
+}
+
+/**
+ * Focuses a field and replaces its text in one step.
+ * @param {{id: number, value: string}} args
+ * @returns {Promise<boolean | null>} whether it holds the text; null if the focus showed that it needs real input
+ */
+async function enter({ id, value }) {
+  const field = /** @type {HTMLInputElement} */ (byId(id));
+  field.focus();
+  // What the page queued at the focus runs first.
+  await null;
+  replaced.set(field, field.value);
+  field.select();
+  touch(field);
+  if (focused() !== field || needsRealInput(field) || !document.execCommand("insertText", false, value)) return null;
+  await scheduler.postTask(() => {});
+  return holds({ id, value });
+}
+
 /** @param {Element} element */
 function announce(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
@@ -128,7 +157,7 @@ async function becomesChecked({ id, checked, ms }) {
   const toggle = /** @type {HTMLInputElement} */ (byId(id));
   const state = () => (toggle instanceof HTMLInputElement ? toggle.checked : (/** @type {Element} */ (toggle).ariaChecked ?? /** @type {Element} */ (toggle).ariaPressed) === "true");
   for (const end = performance.now() + ms; toggle.isConnected && state() !== checked; ) {
-    if (performance.now() > end) return false;
+    if (performance.now() >= end) return false;
     await nextChange({ since: changeCount, ms: 50 });
   }
   return true;

@@ -1,9 +1,9 @@
-// Answers the worker's calls. The engine runs here if the page's CSP lets WASM compile, and in the worker if not.
+// Answers the worker's calls. The engine runs in the worker until it is injected here, and stays there if the page's CSP forbids WASM.
 
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
   allTexts, arrival, attributeValues, becomesChecked, bounds, capture, choose, claim, details, dropForeignFrames,
-  expectKeys, expectPointer, focusOn, frameWindow, greet, greeting, hasLink, hitTest, holds, insertSecret, isHovered,
+  enter, expectKeys, expectPointer, focusOn, frameWindow, greet, greeting, hasLink, hitTest, holds, insertSecret, isHovered,
   listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce, reveal, scrollPane, seal,
   secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts, writtenTexts,
   changeCount: () => changeCount,
@@ -14,9 +14,11 @@ const PRIMITIVES = {
 let startEngine;
 /** @type {Engine | null | undefined} */
 let engine;
-let wasAsked = false;
-/** A document is rehearsed if it has been left alone this long after loading, and has no more elements than this. */
-const [REHEARSAL_DELAY_MS, LARGEST_REHEARSAL] = [25, 30_000];
+let isIdle = false;
+/** A document is rehearsed if it has been left alone this long, and has no more elements than this. */
+const [IDLE_MS, LARGEST_REHEARSAL] = [25, 30_000];
+/** With more elements than this, a capture takes longer to reach the worker than the engine takes to come here. */
+const LARGEST_REMOTE = 1000;
 
 /** A failed try is reported to the site as a CSP violation, so there is only one. */
 function theEngine() {
@@ -26,7 +28,7 @@ function theEngine() {
 
 /** Cold code is several times slower, so it runs once while the agent is still thinking. The result is thrown away. */
 function rehearse() {
-  if (wasAsked || !document.documentElement || !hasAtMost(document.documentElement, LARGEST_REHEARSAL)) return;
+  if (lastCapture || !document.documentElement || !hasAtMost(document.documentElement, LARGEST_REHEARSAL)) return;
   const look = { changed: false, settle: false, urls: false, rich: false, on_screen: false };
   if (!theEngine()?.run(callPrimitive, { outline: look })) void callPrimitive("capture", { max_nodes: 1e6, max_depth: 500, marked: [] });
 }
@@ -42,10 +44,7 @@ async function callPrimitive(name, args) {
 
 /** @param {{name: string, args: any}} call @returns {Promise<{value?: any, fault?: string}>} */
 async function answer({ name, args }) {
-  if (name === "engine") {
-    wasAsked = true;
-    return theEngine()?.run(callPrimitive, args) ?? { fault: "no_engine" };
-  }
+  if (name === "engine") return theEngine()?.run(callPrimitive, args) ?? { fault: "no_engine" };
   /** @type {{value?: any}} */
   const reply = await callPrimitive(name, args);
   if (name === "capture" && reply.value) reply.value.words = new Uint8Array(reply.value.words.buffer).toBase64();
@@ -53,7 +52,6 @@ async function answer({ name, args }) {
 }
 
 function arrival() {
-  setTimeout(rehearse, REHEARSAL_DELAY_MS);
   const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   return { title: document.title.toWellFormed(), status: entry?.responseStatus ?? 0 };
 }
@@ -69,6 +67,7 @@ function arrival() {
         return null;
       }
     };
+    if (isIdle) rehearse();
   },
   connect() {
     listenForInput();
@@ -81,9 +80,23 @@ function arrival() {
       // Wakes a worker that Chrome has stopped, which would otherwise sleep until its alarm.
       if (chrome.runtime?.id) chrome.runtime.connect({ name: "wake" }).disconnect();
     });
+    const askForEngine = () => open && port.postMessage({ wants_engine: true });
+    const askIfLarge = () => document.documentElement && !hasAtMost(document.documentElement, LARGEST_REMOTE) && askForEngine();
+    askIfLarge();
+    document.addEventListener("readystatechange", askIfLarge);
+    const useIdleTime = () => {
+      isIdle = true;
+      if (startEngine) rehearse();
+      else askForEngine();
+    };
+    let timer = 0;
     port.onMessage.addListener(async (call) => {
+      isIdle = false;
+      clearTimeout(timer);
       const reply = await answer(call).catch((fault) => ({ fault: `${fault}` }));
       if (open) port.postMessage({ number: call.number, ...reply });
+      clearTimeout(timer);
+      if (window === top && !(startEngine && lastCapture)) timer = setTimeout(useIdleTime, IDLE_MS);
     });
   },
 };

@@ -75,6 +75,7 @@ async function measure({ locator, field }) {
     tag: element.localName,
     input_type: element instanceof HTMLInputElement ? type : "",
     editor: !!isContentEditable,
+    is_plain_field: field && !needsRealInput(element),
     read_only: readOnly === true || element.ariaReadOnly === "true",
     max_length: maxLength >= 0 ? maxLength : null,
     disabled: line.some((outer) => outer.matches(":is(button, input, select, textarea, option):disabled, [aria-disabled=true]")),

@@ -7,6 +7,7 @@
       (type) => /** @type {[string, string]} */ ([type, ":listens"]),
     ),
     ["drop", ":drops"],
+    ...["beforeinput", "textInput", "keyup"].map((type) => /** @type {[string, string]} */ ([type, ":keys"])),
     // A framework's root listens to every event, this one included, for the elements inside.
     ["ratechange", ":root"],
     ["wheel", ":wheel"],
@@ -23,6 +24,9 @@
 
   /** @param {unknown} target @param {string | undefined} fact */
   function note(target, fact) {
+    // Keys pass through the roots and the window too.
+    if (fact === ":keys" && target instanceof ShadowRoot) target = target.host;
+    else if (fact === ":keys" && !(target instanceof Element)) target = document.documentElement;
     if (!fact || !(target instanceof Element)) return;
     const facts = noted.get(target) ?? "";
     if (facts.includes(fact)) return;
@@ -49,13 +53,20 @@
     });
 
   EventTarget.prototype.addEventListener = followed(listen, (self, [type]) => note(self, FACT_OF_EVENT.get(type)));
-  for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
-    for (const name of ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown", "onmouseenter", "ondrop"]) {
-      const { set } = Object.getOwnPropertyDescriptor(prototype, name) ?? {};
-      if (!set) continue;
-      Object.defineProperty(prototype, name, { set: followed(set, (self, [to]) => to && note(self, FACT_OF_EVENT.get(name.slice(2)))) });
+  /** @param {object[]} holders @param {string[]} names */
+  function followHandlers(holders, names) {
+    for (const holder of holders) {
+      for (const name of names) {
+        const { set } = Object.getOwnPropertyDescriptor(holder, name) ?? {};
+        if (set) Object.defineProperty(holder, name, { set: followed(set, (self, [to]) => to && note(self, FACT_OF_EVENT.get(name.slice(2)))) });
+      }
     }
   }
+  const POINTER_HANDLERS = ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown", "onmouseenter", "ondrop"];
+  followHandlers([HTMLElement.prototype, SVGElement.prototype], POINTER_HANDLERS);
+  followHandlers([HTMLElement.prototype, Document.prototype, window], ["onbeforeinput", "onkeyup"]);
+  // In a document that is there already, anything may be listening.
+  note(document.documentElement, ":keys");
 
   const retyped = new MutationObserver((records) => {
     for (const { target, oldValue } of records) if (oldValue?.toLowerCase() === "password") note(target, ":concealed");
@@ -70,7 +81,7 @@
   const tell = () => {
     for (const entry of untold) {
       const element = entry[0].deref();
-      if (element && entry[1] !== ":concealed" && noted.get(element)?.includes(":root")) {
+      if (element && entry[1] !== ":concealed" && entry[1] !== ":keys" && noted.get(element)?.includes(":root")) {
         untold.delete(entry);
         continue;
       }

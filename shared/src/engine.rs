@@ -79,6 +79,8 @@ pub struct Measure {
     pub tag: String,
     pub input_type: String,
     pub editor: bool,
+    /// The page cannot tell an edit command in it from the browser's own input.
+    pub is_plain_field: bool,
     pub read_only: bool,
     pub max_length: Option<usize>,
     pub disabled: bool,

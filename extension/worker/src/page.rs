@@ -1,6 +1,6 @@
 //! The ports to the probes, and the engine's second placement.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -11,7 +11,9 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
 use crate::chrome::{self, Outcome, get, object};
 
-const FILES: [&str; 3] = ["probe.js", "engine_inline.js", "connect.js"];
+const PROBE_FILES: [&str; 2] = ["probe.js", "connect.js"];
+/// Injecting it costs more than a look at a small document does, so not every document gets it.
+const ENGINE_FILE: &str = "engine_inline.js";
 /// How long a probe that was injected may take to connect.
 const CONNECT_MS: u32 = 2000;
 
@@ -23,6 +25,8 @@ struct Probe {
     /// The resolvers of the calls in flight.
     pending: RefCell<BTreeMap<u32, Function>>,
     last_number: Cell<u32>,
+    /// Resolves once the engine has been injected.
+    furnished: OnceCell<Promise>,
     lacks_engine: Cell<bool>,
 }
 
@@ -74,13 +78,19 @@ pub fn adopt(port: &JsValue) {
         port: port.clone(),
         pending: RefCell::default(),
         last_number: Cell::new(0),
+        furnished: OnceCell::new(),
         lacks_engine: Cell::new(false),
     });
     // The listeners are freed with the port, so they must not keep it alive.
     let weak = Rc::downgrade(&probe);
     chrome::on_message(port, move |reply| {
         let number = integer(&get(&reply, "number")) as u32;
-        if let Some(resolve) = weak.upgrade().and_then(|probe| probe.pending.borrow_mut().remove(&number)) {
+        let Some(probe) = weak.upgrade() else { return };
+        if get(&reply, "wants_engine").is_truthy() {
+            return probe.furnish();
+        }
+        let waiting = probe.pending.borrow_mut().remove(&number);
+        if let Some(resolve) = waiting {
             resolve.call1(&JsValue::NULL, &reply).ok();
         }
     });
@@ -131,14 +141,18 @@ pub fn welcome(commit: &JsValue) {
     }
 }
 
+fn start_injection(tab: JsValue, (kind, id): (&str, JsValue), files: &[&str]) -> Outcome {
+    let target = object(&[("tabId", tab), (kind, Array::of1(&id).into())]);
+    let files: Array = files.iter().map(|file| JsValue::from(*file)).collect();
+    let injection = object(&[("target", target), ("files", files.into()), ("injectImmediately", true.into())]);
+    chrome::start("scripting.executeScript", &[injection])
+}
+
 /// Whoever waits for an earlier injection gets this one's probe too.
 fn inject(place: Place) -> Promise {
     let (coming, resolve) = coming(place).unwrap_or_else(chrome::deferred);
     SLOTS.with_borrow_mut(|slots| slots.insert(place, Slot::Coming(coming.clone(), resolve.clone())));
-    let target = object(&[("tabId", place.0.into()), ("frameIds", Array::of1(&place.1.into()).into())]);
-    let files: Array = FILES.iter().map(|file| JsValue::from(*file)).collect();
-    let injection = object(&[("target", target), ("files", files.into()), ("injectImmediately", true.into())]);
-    let started = chrome::start("scripting.executeScript", &[injection]);
+    let started = start_injection(place.0.into(), ("frameIds", place.1.into()), &PROBE_FILES);
     let own = coming.clone();
     wasm_bindgen_futures::spawn_local(async move {
         match chrome::finish(started).await {
@@ -179,7 +193,11 @@ pub async fn call(call: PageCall, args: JsValue) -> Outcome {
 }
 
 async fn run_engine(probe: &Rc<Probe>, request: &JsValue) -> Outcome {
-    if !probe.lacks_engine.get() {
+    if !get(request, "aim").is_undefined() {
+        probe.furnish();
+    }
+    if let Some(furnished) = probe.furnished.get().filter(|_| !probe.lacks_engine.get()) {
+        JsFuture::from(furnished.clone()).await.ok();
         let reply = probe.ask(&"engine".into(), request).await?;
         if get(&reply, "fault") != "no_engine" {
             return Ok(reply);
@@ -198,6 +216,15 @@ async fn run_engine(probe: &Rc<Probe>, request: &JsValue) -> Outcome {
 }
 
 impl Probe {
+    /// If this fails, the probe answers that it has no engine.
+    fn furnish(&self) {
+        self.furnished.get_or_init(|| {
+            let document = ("documentIds", get(&self.port, "sender.documentId"));
+            let started = start_injection(get(&self.port, "sender.tab.id"), document, &[ENGINE_FILE]);
+            future_to_promise(async { Ok(chrome::finish(started).await.unwrap_or_default()) })
+        });
+    }
+
     async fn ask(&self, name: &JsValue, args: &JsValue) -> Outcome {
         let number = self.last_number.get() + 1;
         self.last_number.set(number);

@@ -1,5 +1,7 @@
 //! `fill`, `check` and `upload`.
 
+use std::sync::Arc;
+
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tabwarden_shared::catalog::{self, Check, Fill};
@@ -8,10 +10,10 @@ use tabwarden_shared::keys::Chord;
 use tabwarden_shared::page::{Role, States};
 use tabwarden_shared::{Code, Result, error, fail};
 
-use super::pointer::{press, verdict};
+use super::pointer::{ONE_CLICK, press, press_with, verdict};
 use super::report::Before;
 use super::{keyboard, lists};
-use crate::browser::{Edit, Query};
+use crate::browser::{Edit, Frame, Query};
 use crate::guard::{Deed, Permit, Target, Turn, Upload, Wish, aim, gate};
 
 /// How long a control may take to show its new state.
@@ -44,7 +46,7 @@ pub async fn fill(turn: &Turn<'_>, args: Fill) -> Result<Value> {
     let data = json!({"tag": target.measure.tag.to_uppercase(), "mode": if target.measure.editor { "contenteditable" } else { "value" }});
     let filling = async {
         match (args.value, args.credential_ref) {
-            (Some(value), _) if target.measure.tag == "select" => lists::choose(turn, target, &[value]).await,
+            (Some(value), _) if target.measure.tag == "select" => lists::choose(turn, &mut before, target, &[value]).await,
             _ if !target.takes_text() => {
                 let fault = error!(ElementUnsuitable, "it is a {} that takes no text", target.node().role.as_str());
                 let has_steps = matches!(target.node().role, Role::Slider | Role::SpinButton);
@@ -85,6 +87,19 @@ async fn fill_text(turn: &Turn<'_>, before: &mut Before, target: Target, value: 
         }
         return ensure_holds(&target, value).await;
     }
+    if target.measure.is_plain_field && !is_split && !value.is_empty() {
+        let entering = tab.edit::<Option<bool>>(&permit, &target.frame, Edit::Enter, json!({"id": id, "value": value}));
+        match tokio::join!(biased; entering, before.glance(turn, &target.frame)) {
+            (Ok(Some(true)), glance) => {
+                before.glanced = glance;
+                return Ok(());
+            }
+            (Ok(Some(false)), _) => return ensure_holds(&target, value).await,
+            (Ok(None), _) => {}
+            (Err(fault), _) if fault.code == Code::DialogOpen => return Ok(()),
+            (Err(fault), _) => return Err(fault),
+        }
+    }
     keyboard::focus(&target, &permit, "all").await?;
     if is_split {
         return keyboard::spread(turn, &target, &permit, value).await;
@@ -95,7 +110,7 @@ async fn fill_text(turn: &Turn<'_>, before: &mut Before, target: Target, value: 
         tab.insert(&permit, value).await?;
     }
     // An editor may still be drawing.
-    let glancing = async { if target.measure.editor { None } else { before.glance(turn, &target).await } };
+    let glancing = async { if target.measure.editor { None } else { before.glance(turn, &target.frame).await } };
     let (verdict, holds, glance) = tokio::join!(biased; verdict(&target), holds(&target, value), glancing);
     if verdict? == "missed" {
         fail!(NoEffect, "it lost the focus before the text came, so the text was stopped");
@@ -152,11 +167,11 @@ pub async fn check(turn: &Turn<'_>, args: Check) -> Result<Value> {
     let wish = Wish::of(turn, &before.tab, &args.selector, Purpose::Click).await?;
     let target = aim(turn, &before.tab, &wish).await?;
     before.around(&target);
-    set_checked(turn, target, wanted).await.map_err(|fault| wish.explain(fault))?;
+    set_checked(turn, &mut before, target, wanted).await.map_err(|fault| wish.explain(fault))?;
     before.report(turn, json!({})).await
 }
 
-async fn set_checked(turn: &Turn<'_>, mut target: Target, wanted: bool) -> Result<()> {
+async fn set_checked(turn: &Turn<'_>, before: &mut Before, mut target: Target, wanted: bool) -> Result<()> {
     // A click on a mixed box may first clear it.
     for _ in 0..2 {
         let Some(toggle) = target.toggle().cloned() else {
@@ -172,9 +187,20 @@ async fn set_checked(turn: &Turn<'_>, mut target: Target, wanted: bool) -> Resul
         if toggle.role == Role::Radio && !wanted {
             fail!(ElementUnsuitable, "it is a radio button, which is cleared by checking another");
         }
-        (target, _) = press(turn, target, Deed::Click).await?;
-        let state = json!({"id": toggle.id, "checked": wanted, "ms": STATE_PATIENCE_MS});
-        match target.tab.query::<bool>(&target.frame, Query::BecomesChecked, state).await {
+        let (tab, reported) = (&before.tab, &*before);
+        let state = |ms: u32| json!({"id": toggle.id, "checked": wanted, "ms": ms});
+        let at_once = |frame: Arc<Frame>| async move {
+            let is_set = tab.query::<bool>(&frame, Query::BecomesChecked, state(0));
+            let (is_set, glance) = tokio::join!(biased; is_set, reported.glance(turn, &frame));
+            is_set.is_ok_and(|is_set| is_set).then_some(glance)
+        };
+        let done;
+        (target, _, done) = press_with(turn, target, Deed::Click, ONE_CLICK, at_once).await?;
+        if let Some(glance) = done.flatten() {
+            before.glanced = glance;
+            return Ok(());
+        }
+        match tab.query::<bool>(&target.frame, Query::BecomesChecked, state(STATE_PATIENCE_MS)).await {
             Ok(false) if toggle.has(States::MIXED) => {
                 target = aim(turn, &target.tab, &target.again(Purpose::Click)).await?
             }

@@ -40,7 +40,7 @@ pub async fn select(turn: &Turn<'_>, args: Select) -> Result<Value> {
     before.around(&target);
     let choosing = async {
         if target.measure.tag == "select" {
-            return choose(turn, target, &wanted).await;
+            return choose(turn, &mut before, target, &wanted).await;
         }
         for label in &wanted {
             pick(turn, &target, label).await?;
@@ -71,7 +71,7 @@ fn not_found<'a>(wanted: &str, labels: impl Iterator<Item = &'a str>) -> Error {
 }
 
 /// Sets a `select` element. Its pop-up lies outside the page, where no trusted input reaches.
-pub async fn choose(turn: &Turn<'_>, target: Target, wanted: &[String]) -> Result<()> {
+pub async fn choose(turn: &Turn<'_>, before: &mut Before, target: Target, wanted: &[String]) -> Result<()> {
     if wanted.len() > 1 && !target.node().has(States::MULTIPLE) {
         fail!(InvalidArguments, "it takes one option, not {}", wanted.len());
     }
@@ -102,7 +102,10 @@ pub async fn choose(turn: &Turn<'_>, target: Target, wanted: &[String]) -> Resul
     {
         fail!(ElementStale, "it got other options while the operator was deciding");
     }
-    match target.tab.edit::<bool>(&permit, &target.frame, Edit::Choose, json!({"id": id, "indices": indices})).await {
+    let choosing = target.tab.edit::<bool>(&permit, &target.frame, Edit::Choose, json!({"id": id, "indices": indices}));
+    let kept;
+    (kept, before.glanced) = tokio::join!(biased; choosing, before.glance(turn, &target.frame));
+    match kept {
         Ok(false) => fail!(NoEffect, "it did not keep the option: the page set it back"),
         Err(fault) if fault.code != Code::DialogOpen => Err(fault),
         _ => Ok(()),

@@ -9,9 +9,10 @@ use tabwarden_shared::engine::{Bounds, Locator, Look, Purpose};
 use tabwarden_shared::{Code, Result, error, fail};
 
 use super::report::Before;
-use crate::browser::{Edit, News, Pointer, Query, Tab};
+use crate::browser::{Edit, Frame, News, Pointer, Query, Tab};
 use crate::guard::{Deed, Permit, Target, Turn, Wish, aim, gate, look, sites};
 
+pub const ONE_CLICK: (Button, u8) = (Button::Left, 1);
 /// A target that moves away from under the pointer gets nothing, so it is safe to aim again.
 const TRIES: usize = 3;
 const HOVER_TRIES: usize = 10;
@@ -56,17 +57,18 @@ async fn enter_frame(target: &Target, permit: &Permit) -> Result<()> {
 
 /// Clicks a target that was aimed at for a click, and makes sure that it was hit.
 pub async fn press(turn: &Turn<'_>, target: Target, deed: Deed<'_>) -> Result<(Target, Permit)> {
-    press_as(turn, target, deed, (Button::Left, 1), None).await
+    press_with(turn, target, deed, ONE_CLICK, |_| async {}).await.map(|(target, permit, _)| (target, permit))
 }
 
-/// `reported` is given if the click is the action's last input.
-async fn press_as(
+/// `beside` runs while the click is being confirmed, which spares a round trip. Its result is dropped if more happened
+/// after it.
+pub async fn press_with<F: Future>(
     turn: &Turn<'_>,
     mut target: Target,
     deed: Deed<'_>,
     (button, count): (Button, u8),
-    reported: Option<&mut Before>,
-) -> Result<(Target, Permit)> {
+    beside: impl Fn(Arc<Frame>) -> F,
+) -> Result<(Target, Permit, Option<F::Output>)> {
     for _ in 0..TRIES {
         let permit;
         (target, permit) = gate::input(turn, target, deed).await?;
@@ -78,19 +80,13 @@ async fn press_as(
         let clicks =
             (1..=count).flat_map(|nth| [(Pointer::Press(button, nth), point), (Pointer::Release(button, nth), point)]);
         target.tab.pointer(&permit, &[(Pointer::Move, point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
-        let glancing = async { reported.as_ref()?.glance(turn, &target).await };
-        let (verdict, glance) = tokio::join!(biased; verdict(&target), glancing);
+        let (verdict, learnt) = tokio::join!(biased; verdict(&target), beside(target.frame.clone()));
         match &*verdict? {
-            "reached" => {
-                if let Some(before) = reported {
-                    before.glanced = glance;
-                }
-                return Ok((target, permit));
-            }
+            "reached" => return Ok((target, permit, Some(learnt))),
             "downloads" => {
                 let is_download = |news: &News| matches!(news, News::Download { .. });
                 target.tab.until(DOWNLOAD_PATIENCE, |state| state.news.iter().any(is_download)).await;
-                return Ok((target, permit));
+                return Ok((target, permit, None));
             }
             "missed" if permit.was_approved() => break,
             "missed" => target = aim(turn, &target.tab, &target.again(Purpose::Click)).await?,
@@ -136,8 +132,11 @@ pub async fn click(turn: &Turn<'_>, args: Click) -> Result<Value> {
     };
     let target = aim(turn, &before.tab, &wish).await?;
     before.around(&target);
-    let (target, _) =
-        press_as(turn, target, Deed::Click, (args.button.unwrap_or(Button::Left), count), Some(&mut before)).await?;
+    let clicks = (args.button.unwrap_or(Button::Left), count);
+    let reported = &before;
+    let glancing = |frame: Arc<Frame>| async move { reported.glance(turn, &frame).await };
+    let (target, _, glance) = press_with(turn, target, Deed::Click, clicks, glancing).await?;
+    before.glanced = glance.flatten();
     before.report(turn, touched(&target)).await
 }
 

@@ -10,7 +10,7 @@ use tabwarden_shared::page::Node;
 use tabwarden_shared::view::{self, Diff};
 use tabwarden_shared::{Code, Result};
 
-use crate::browser::{Arrival, News, Query, Tab};
+use crate::browser::{Arrival, Frame, News, Query, Tab};
 use crate::guard::{Seen, Sight, Target, Turn, look, note_arrival, sites};
 
 /// In characters.
@@ -102,8 +102,8 @@ impl Before {
 
     /// Await it beside the question whether the input arrived, which spares a round trip. A frame's answer may come
     /// later than the page's, so this is only for the top document.
-    pub async fn glance(&self, turn: &Turn<'_>, target: &Target) -> Option<Glance> {
-        if target.frame.holder.is_some() || self.is_moving() {
+    pub async fn glance(&self, turn: &Turn<'_>, frame: &Frame) -> Option<Glance> {
+        if frame.holder.is_some() || self.is_moving() {
             return None;
         }
         if turn.is_step {

@@ -25,6 +25,7 @@ const SCRIPT_PATIENCE: Duration = Duration::from_secs(120);
 #[strum(serialize_all = "camelCase")]
 pub enum Edit {
     Choose,
+    Enter,
     FocusOn,
     InsertSecret,
     OpenChooser,

@@ -75,7 +75,7 @@ pub fn load(files: &[&str]) -> Vec<Case> {
     files.iter().flat_map(read).filter(is_wanted).collect()
 }
 
-/// Plays them all, and then fails with every step that went wrong. `engine` is where it must have run.
+/// Plays them all, and then fails with every step that went wrong. `engine` is where it must run at first.
 pub fn play(rig: &Rig, site: &Site, engine: &str, cases: &[Case]) {
     let (waiting, faults) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
     let next = || waiting.lock().next();
@@ -110,9 +110,11 @@ impl Player {
 
     fn play(mut self, case: &Case, site: &Site, engine: &str) -> Option<String> {
         let opening = json!({"do": "navigate", "args": {"url": site.url(&case.page)}});
-        let closing = json!({"do": "status", "reply": {"/engine": engine}});
+        // Aiming brings the engine into a page that allows it.
+        let aiming = json!({"do": "inspect", "args": {"selector": "html"}});
+        let placed = json!({"do": "status", "reply": {"/engine": engine}});
         let mut faults = Vec::new();
-        for step in [&opening].into_iter().chain(&case.steps).chain([&closing]) {
+        for step in [&opening, &aiming, &placed].into_iter().chain(&case.steps) {
             let parsed = serde_json::from_value(self.filled(step)).map_err(|fault| fault.to_string());
             if let Err(fault) = parsed.and_then(|step| self.step(&step)) {
                 faults.push(format!("  {:.140}\n    {fault}", step.to_string()));
