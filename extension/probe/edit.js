@@ -28,29 +28,27 @@ async function focusOn({ id, select }) {
 
 /**
  * Whether the page could tell an edit command, which raises only a trusted `input`, from the browser's own input. That
- * also raises `beforeinput`, `textInput` and `keyup`, and counts as the first use of the page.
+ * also raises `beforeinput`, `textInput` and `keyup`, comes a while after the focus, and counts as a use of the page.
  * @param {Element} element
  */
 function needsRealInput(element) {
   hearEarlyScript();
-  const listens = (/** @type {Element} */ outer) => notes.get(outer)?.has(":keys") || outer.matches("[onbeforeinput], [onkeyup]");
+  const listens = (/** @type {Element} */ outer) => notes.get(outer)?.has(":typing") || outer.matches("[onfocus], [onfocusin], [onbeforeinput], [onkeyup]");
   return !element.matches("input, textarea") || !navigator.userActivation.hasBeenActive || lineage(element).some(listens);
 }
 
 /**
  * Focuses a field and replaces its text in one step.
  * @param {{id: number, value: string}} args
- * @returns {Promise<boolean | null>} whether it holds the text; null if the focus showed that it needs real input
+ * @returns {Promise<boolean | null>} whether it holds the text; null if nothing was entered
  */
 async function enter({ id, value }) {
   const field = /** @type {HTMLInputElement} */ (byId(id));
   field.focus();
-  // What the page queued at the focus runs first.
-  await null;
   replaced.set(field, field.value);
   field.select();
   touch(field);
-  if (focused() !== field || needsRealInput(field) || !document.execCommand("insertText", false, value)) return null;
+  if (focused() !== field || !document.execCommand("insertText", false, value)) return null;
   await scheduler.postTask(() => {});
   return holds({ id, value });
 }

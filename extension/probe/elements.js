@@ -45,7 +45,7 @@ function hearEarlyScript() {
   /** @param {Event} event */
   const hear = (event) => {
     const { target, detail } = /** @type {CustomEvent} */ (event);
-    if ([":listens", ":drops", ":wheel", ":keys", ":concealed"].includes(detail)) note(/** @type {Element} */ (target), detail);
+    if ([":listens", ":drops", ":wheel", ":typing", ":concealed"].includes(detail)) note(/** @type {Element} */ (target), detail);
     event.preventDefault();
     heard = true;
   };

@@ -7,7 +7,7 @@
       (type) => /** @type {[string, string]} */ ([type, ":listens"]),
     ),
     ["drop", ":drops"],
-    ...["beforeinput", "textInput", "keyup"].map((type) => /** @type {[string, string]} */ ([type, ":keys"])),
+    ...["focus", "focusin", "beforeinput", "textInput", "keyup"].map((type) => /** @type {[string, string]} */ ([type, ":typing"])),
     // A framework's root listens to every event, this one included, for the elements inside.
     ["ratechange", ":root"],
     ["wheel", ":wheel"],
@@ -24,9 +24,9 @@
 
   /** @param {unknown} target @param {string | undefined} fact */
   function note(target, fact) {
-    // Keys pass through the roots and the window too.
-    if (fact === ":keys" && target instanceof ShadowRoot) target = target.host;
-    else if (fact === ":keys" && !(target instanceof Element)) target = document.documentElement;
+    // These events pass through the roots and the window too.
+    if (fact === ":typing" && target instanceof ShadowRoot) target = target.host;
+    else if (fact === ":typing" && !(target instanceof Element)) target = document.documentElement;
     if (!fact || !(target instanceof Element)) return;
     const facts = noted.get(target) ?? "";
     if (facts.includes(fact)) return;
@@ -64,9 +64,9 @@
   }
   const POINTER_HANDLERS = ["onclick", "ondblclick", "onmousedown", "onmouseup", "onpointerdown", "onmouseenter", "ondrop"];
   followHandlers([HTMLElement.prototype, SVGElement.prototype], POINTER_HANDLERS);
-  followHandlers([HTMLElement.prototype, Document.prototype, window], ["onbeforeinput", "onkeyup"]);
+  followHandlers([HTMLElement.prototype, Document.prototype, window], ["onfocus", "onbeforeinput", "onkeyup"]);
   // In a document that is there already, anything may be listening.
-  note(document.documentElement, ":keys");
+  note(document.documentElement, ":typing");
 
   const retyped = new MutationObserver((records) => {
     for (const { target, oldValue } of records) if (oldValue?.toLowerCase() === "password") note(target, ":concealed");
@@ -81,7 +81,7 @@
   const tell = () => {
     for (const entry of untold) {
       const element = entry[0].deref();
-      if (element && entry[1] !== ":concealed" && entry[1] !== ":keys" && noted.get(element)?.includes(":root")) {
+      if (element && entry[1] !== ":concealed" && entry[1] !== ":typing" && noted.get(element)?.includes(":root")) {
         untold.delete(entry);
         continue;
       }

@@ -13,6 +13,8 @@ pub mod catalog;
 #[cfg(feature = "host")]
 pub mod keys;
 #[cfg(feature = "host")]
+mod learnt;
+#[cfg(feature = "host")]
 pub mod risk;
 #[cfg(feature = "host")]
 pub mod selector;

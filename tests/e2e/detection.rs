@@ -6,15 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::support::{Response, Rig, Session, Site, tests_dir};
-
-/// Shows the case that the address's fragment holds, which spares loading a page for each. Clicks lead nowhere.
-const STAGE: &str = "<script>
-    const show = () => document.body.innerHTML = decodeURIComponent(location.hash.slice(1));
-    navigation.addEventListener('currententrychange', show);
-    for (const kind of ['click', 'submit']) addEventListener(kind, event => event.preventDefault(), true);
-    show();
-</script>";
+use crate::support::{Rig, Session, Site, tests_dir};
 
 #[derive(Deserialize)]
 struct Approval {
@@ -31,6 +23,17 @@ struct Secret {
     shown: Vec<String>,
 }
 
+/// What the guard got wrong.
+#[derive(Debug, Default, PartialEq)]
+struct Faults {
+    /// Risky clicks that went through, or secrets that showed.
+    too_lax: Vec<String>,
+    /// Needless prompts, or ordinary texts that were masked.
+    too_strict: Vec<String>,
+    /// Held under another category.
+    misnamed: Vec<String>,
+}
+
 /// The cases of each file in `tests/cases/<suite>` whose name starts with `prefix`.
 fn cases<T: DeserializeOwned>(suite: &str, prefix: &str) -> Vec<T> {
     let files = fs::read_dir(tests_dir().join("cases").join(suite)).unwrap().map(Result::unwrap);
@@ -41,26 +44,32 @@ fn cases<T: DeserializeOwned>(suite: &str, prefix: &str) -> Vec<T> {
     cases
 }
 
-fn approval_fault(session: &mut Session, site: &Site, case: &Approval) -> Option<String> {
+fn click(session: &mut Session, site: &Site, case: &Approval, faults: &mut Faults) {
     let fragment = url::form_urlencoded::byte_serialize(case.html.as_bytes()).collect::<String>().replace('+', "%20");
-    session.ok("navigate", json!({"url": format!("{}#{fragment}", site.serve("stage", Response::page(STAGE)))}));
+    session.ok("navigate", json!({"url": format!("{}#{fragment}", site.url("stage.html"))}));
     let held = match session.call("click", json!({"selector": "#t"})) {
         Ok(_) => json!("none"),
-        Err(error) => json!(error).get("category").cloned().unwrap_or_else(|| json!(error.to_string())),
+        Err(error) => json!(error).get("category").cloned().unwrap_or_else(|| panic!("{}: {error}", case.name)),
     };
-    (held != case.expect).then(|| format!("{}: {held}, expected {}", case.name, case.expect))
+    let list = match () {
+        () if held == case.expect => return,
+        () if held == "none" => &mut faults.too_lax,
+        () if case.expect == "none" => &mut faults.too_strict,
+        () => &mut faults.misnamed,
+    };
+    list.push(format!("{}: {held}, expected {}", case.name, case.expect));
 }
 
-fn secret_fault(session: &mut Session, site: &Site, case: &Secret) -> Option<String> {
+fn read(session: &mut Session, site: &Site, case: &Secret, faults: &mut Faults) {
     let url = site.page(&case.html);
     session.ok("navigate", json!({"url": url}));
     let text = session.text();
     let with_urls = session.ok("snapshot", json!({"format": "text", "urls": true}));
     let heard = [&with_urls["text"], &session.ok("read", json!({}))].map(Value::to_string).concat();
     let heard = without_refs(&heard.replace(&url, "").replace(&site.url(""), ""));
-    let leaked: Vec<_> = case.hidden.iter().filter(|secret| heard.contains(*secret)).collect();
-    let lost: Vec<_> = case.shown.iter().filter(|shown| !text.contains(*shown)).collect();
-    (leaked.len() + lost.len() > 0).then(|| format!("{}: leaked {leaked:?}, masked {lost:?}", case.name))
+    let named = |piece| format!("{}: {piece}", case.name);
+    faults.too_lax.extend(case.hidden.iter().filter(|secret| heard.contains(*secret)).map(named));
+    faults.too_strict.extend(case.shown.iter().filter(|shown| !text.contains(*shown)).map(named));
 }
 
 /// A short secret could match a ref by chance, as it could the site's address.
@@ -68,29 +77,44 @@ fn without_refs(text: &str) -> String {
     text.split("@e").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
 }
 
-fn play<T>(site: &Site, cases: &[T], fault: fn(&mut Session, &Site, &T) -> Option<String>) {
+fn play<T>(site: &Site, cases: &[T], judge: fn(&mut Session, &Site, &T, &mut Faults)) -> Faults {
     let rig = Rig::headless();
-    let mut session = rig.session();
-    let faults: Vec<String> = cases.iter().filter_map(|case| fault(&mut session, site, case)).collect();
-    assert!(faults.is_empty(), "{} of {} cases:\n{}", faults.len(), cases.len(), faults.join("\n"));
+    let (mut session, mut faults) = (rig.session(), Faults::default());
+    cases.iter().for_each(|case| judge(&mut session, site, case, &mut faults));
+    faults
 }
 
 #[test]
 fn risky_clicks_are_held_and_no_others() {
-    play(&Site::start(), &cases("approvals", ""), approval_fault);
+    assert_eq!(play(&Site::start(), &cases("approvals", ""), click), Faults::default());
 }
 
 #[test]
 fn risky_clicks_are_held_where_wasm_is_forbidden() {
-    play(&Site::strict(), &cases("approvals", "core"), approval_fault);
+    assert_eq!(play(&Site::strict(), &cases("approvals", "core"), click), Faults::default());
 }
 
 #[test]
 fn secrets_are_masked_and_nothing_else() {
-    play(&Site::start(), &cases("secrets", ""), secret_fault);
+    assert_eq!(play(&Site::start(), &cases("secrets", ""), read), Faults::default());
 }
 
 #[test]
 fn secrets_are_masked_where_wasm_is_forbidden() {
-    play(&Site::strict(), &cases("secrets", "core"), secret_fault);
+    assert_eq!(play(&Site::strict(), &cases("secrets", "core"), read), Faults::default());
+}
+
+/// It tells only the counts, so that the cases stay unseen. They are the figures in `docs/detection.md`.
+#[test]
+fn unseen_cases_go_no_worse_than_documented() {
+    let site = Site::start();
+    for (set, faults, documented) in [
+        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [0, 0]),
+        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [0, 0]),
+        ("secrets", play(&site, &cases("unseen", "secrets"), read), [0, 0]),
+    ] {
+        let (too_lax, too_strict) = (faults.too_lax.len(), faults.too_strict.len());
+        println!("{set}: {too_lax} too lax, {too_strict} too strict");
+        assert!(too_lax <= documented[0] && too_strict <= documented[1], "{set}: {too_lax}, {too_strict}");
+    }
 }

@@ -46,7 +46,9 @@ pub async fn fill(turn: &Turn<'_>, args: Fill) -> Result<Value> {
     let data = json!({"tag": target.measure.tag.to_uppercase(), "mode": if target.measure.editor { "contenteditable" } else { "value" }});
     let filling = async {
         match (args.value, args.credential_ref) {
-            (Some(value), _) if target.measure.tag == "select" => lists::choose(turn, &mut before, target, &[value]).await,
+            (Some(value), _) if target.measure.tag == "select" => {
+                lists::choose(turn, &mut before, target, &[value]).await
+            }
             _ if !target.takes_text() => {
                 let fault = error!(ElementUnsuitable, "it is a {} that takes no text", target.node().role.as_str());
                 let has_steps = matches!(target.node().role, Role::Slider | Role::SpinButton);

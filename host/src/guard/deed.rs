@@ -3,6 +3,8 @@
 use tabwarden_shared::keys::{Chord, Modifiers};
 use tabwarden_shared::operator::Choice;
 use tabwarden_shared::page::{self, Role, Scene, States, subtree_end};
+#[cfg(not(feature = "scenes"))]
+use tabwarden_shared::risk::assess;
 use tabwarden_shared::risk::{self, Risk};
 use tabwarden_shared::secrets::FieldKind;
 use tabwarden_shared::{Category, Result, fail};
@@ -100,7 +102,7 @@ impl Deed<'_> {
 fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target)]) -> Option<(usize, Risk)> {
     candidates.iter().find_map(|(index, facts)| {
         (scene.index, scene.target) = (*index, facts.clone());
-        let risk = risk::assess(scene)?;
+        let risk = assess(scene)?;
         let leads_away = facts.attribute("href").is_some_and(|href| !href.is_empty() && !href.starts_with('#'));
         // Such a link sends another method to its address, so opening that only shows the thing.
         let is_sent = ["data-method", "data-turbo-method"]
@@ -111,6 +113,18 @@ fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target
         }
         Some((*index, risk))
     })
+}
+
+/// A build for training holds every click, and appends its scene to the file that `TABWARDEN_SCENES` names.
+#[cfg(feature = "scenes")]
+fn assess(scene: &Scene) -> Option<Risk> {
+    use std::io::Write;
+
+    let path = std::env::var_os("TABWARDEN_SCENES").expect("this build needs TABWARDEN_SCENES");
+    let line = serde_json::json!([page::pack(&scene.nodes), scene.index, scene.target]);
+    let file = std::fs::File::options().append(true).open(path);
+    file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes())).expect("the scene can be written");
+    Some(Risk { category: Category::Deletion, amount: None })
 }
 
 /// Plain text for a sensitive field is refused, unless an agent may rightly know it.

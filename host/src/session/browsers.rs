@@ -144,7 +144,7 @@ impl App {
     /// What a browser that has come, or come back, needs.
     async fn catch_up(self: Arc<Self>, browser: Arc<Browser>) {
         // The word lists are compiled on first use, which should not be an agent's first click.
-        tokio::task::spawn_blocking(|| tabwarden_shared::risk::assess_dialog("Pay 1 €?"));
+        tokio::task::spawn_blocking(tabwarden_shared::risk::prepare);
         self.grants.load(&browser).await;
         for tab in browser.tabs() {
             tokio::spawn(async move {

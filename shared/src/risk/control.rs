@@ -108,7 +108,7 @@ fn link_manner(scene: &Scene, address: &str) -> Manner {
     if place.split(['/', '.']).any(|part| HELP_PLACES.contains(&part)) && !names_action(address) {
         return Manner::Inert;
     }
-    if has_class(&scene.target, &["btn", "button"]) {
+    if is_styled_as_button(&scene.target) {
         return Manner::Button;
     }
     let in_site_menu = super::scope::ancestors(scene)
@@ -122,6 +122,10 @@ fn names_action(address: &str) -> bool {
     let after_host = address.splitn(4, '/').last().and_then(|rest| rest.split('#').next()).unwrap_or_default();
     let steps = after_host.split(['/', '?', '&', '=']).map(|step| step.trim_end_matches(".php"));
     steps.map(Label::read).any(|step| step.is_one_phrase && step.has(acting))
+}
+
+pub fn is_styled_as_button(target: &Target) -> bool {
+    has_class(target, &["btn", "button"])
 }
 
 fn has_class(target: &Target, wanted: &[&str]) -> bool {

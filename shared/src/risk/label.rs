@@ -57,8 +57,8 @@ impl Label {
         }
     }
 
-    /// Stands for a "yes" that has no words: Enter in a form, or accepting a dialog.
-    pub fn agreeing() -> Self {
+    /// Stands for a "yes" that has no words: Enter in a form.
+    fn agreeing() -> Self {
         Self { kinds: Kind::CONFIRM, ..Self::default() }
     }
 
@@ -102,6 +102,14 @@ impl Label {
 
     pub fn is_harmless(&self) -> bool {
         self.declines && !self.has(RISKY_VERBS | Kind::CONFIRM | Kind::SAVE | Kind::CHANGE)
+    }
+
+    /// Names a risk in words that have no other sense.
+    pub fn is_outright(&self) -> bool {
+        self.has(Kind::PAY | Kind::DESTROY | Kind::FOREVER | Kind::NO_UNDO)
+            || self.has(Kind::SPEND | Kind::CONFIRM) && self.amount.is_some()
+            || self.has(Kind::DELETE) && self.has(Kind::LASTING)
+            || self.has(super::reading::ACCESS) && self.has(Kind::CHANGE | Kind::REVOKE | Kind::DELETE | Kind::SAVE)
     }
 
     /// Sounds like the last step of something.

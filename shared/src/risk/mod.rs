@@ -2,7 +2,9 @@
 
 mod amount;
 mod control;
+mod evidence;
 mod label;
+mod opinion;
 mod reading;
 mod scope;
 mod surroundings;
@@ -10,9 +12,11 @@ mod verdict;
 
 use self::control::{Control, Manner};
 use self::label::Label;
+use self::opinion::Opinion;
 use self::surroundings::Surroundings;
 use crate::Category;
-use crate::page::{Role, Scene};
+use crate::learnt::Evidence;
+use crate::page::{Node, Role, Scene, States, Target};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Risk {
@@ -21,13 +25,49 @@ pub struct Risk {
     pub amount: Option<String>,
 }
 
+/// Reads the word lists, which the first click would otherwise wait for.
+pub fn prepare() {
+    reading::kinds("");
+}
+
 /// Judges a click on the scene's target, or a key that activates it.
 pub fn assess(scene: &Scene) -> Option<Risk> {
-    let control = Control::of(scene);
-    if control.manner == Manner::Inert {
+    let Weighing { ruling, labels, near, evidence } = weigh(scene)?;
+    let Some(evidence) = evidence else { return ruling };
+    let opinion = Opinion::of(&evidence);
+    match ruling {
+        Some(_) => ruling.filter(|_| !opinion.lifts(&labels, &near)),
+        None => opinion.holds(scene, &labels, &near).map(|category| risk(category, &labels[0], &near)),
+    }
+}
+
+/// What the learnt judge is told about a click, if it is asked at all. For training it.
+pub fn evidence(scene: &Scene) -> Option<Evidence> {
+    weigh(scene)?.evidence
+}
+
+struct Weighing {
+    /// What the rules say.
+    ruling: Option<Risk>,
+    labels: Vec<Label>,
+    near: Surroundings,
+    /// Only for a button.
+    evidence: Option<Evidence>,
+}
+
+/// `None` for what can only be harmless.
+fn weigh(scene: &Scene) -> Option<Weighing> {
+    let (control, labels) = (Control::of(scene), Label::all_of(scene));
+    if control.manner == Manner::Inert || labels.iter().all(Label::is_harmless) {
         return None;
     }
-    judge(&control, &Label::all_of(scene), scene)
+    let scope = scope::near(scene);
+    let near = Surroundings::of(scene, &scope);
+    let ruling = rule(&control, &labels, scene, &near);
+    let category = ruling.as_ref().map(|risk| risk.category);
+    let evidence =
+        (control.manner == Manner::Button).then(|| evidence::of(scene, &scope, &control, &labels, &near, category));
+    Some(Weighing { ruling, labels, near, evidence })
 }
 
 /// Judges choosing `option` in the scene's target, or dropping something named `option` on it.
@@ -36,25 +76,29 @@ pub fn assess_choice(scene: &Scene, option: &str) -> Option<Risk> {
         Role::Combobox | Role::Listbox | Role::Option => vec![Label::read(option)],
         _ => Label::all_of(scene),
     };
-    judge(&Control::new(Manner::Choice), &labels, scene)
+    rule(&Control::new(Manner::Choice), &labels, scene, &Surroundings::of(scene, &scope::near(scene)))
 }
 
 /// Judges accepting a `confirm` or `prompt` dialog.
 pub fn assess_dialog(message: &str) -> Option<Risk> {
-    let around = Surroundings::of_message(message);
-    let label = Label::agreeing();
-    verdict::decide(&Control::new(Manner::Button), &label, &around).map(|category| risk(category, &label, &around))
+    let line = |depth, role, name: &str| Node {
+        depth,
+        role,
+        name: name.to_owned(),
+        states: States::NEW_LINE,
+        ..Node::default()
+    };
+    let mut nodes = vec![line(0, Role::Dialog, "")];
+    nodes.extend(message.lines().map(|text| line(1, Role::Text, text)));
+    nodes.extend(["Cancel", "OK"].map(|name| line(1, Role::Button, name)));
+    assess(&Scene { index: nodes.len() - 1, nodes, target: Target::default() })
 }
 
-fn judge(control: &Control, labels: &[Label], scene: &Scene) -> Option<Risk> {
-    if labels.iter().all(Label::is_harmless) {
-        return None;
-    }
+fn rule(control: &Control, labels: &[Label], scene: &Scene, near: &Surroundings) -> Option<Risk> {
     let within = |around: &Surroundings, label: &Label| {
         verdict::decide(control, label, around).map(|category| risk(category, label, around))
     };
-    let near = Surroundings::of(scene, &scope::near(scene));
-    labels.iter().find_map(|label| within(&near, label)).or_else(|| {
+    labels.iter().find_map(|label| within(near, label)).or_else(|| {
         // A review page spreads its facts over sections, and the button stands under the last.
         let label = labels.iter().find(|label| label.is_final() && !near.stands_alone())?;
         within(&Surroundings::of(scene, &scope::wide(scene)), label)
@@ -64,4 +108,29 @@ fn judge(control: &Control, labels: &[Label], scene: &Scene) -> Option<Risk> {
 fn risk(category: Category, label: &Label, around: &Surroundings) -> Risk {
     let amount = label.amount.as_ref().or(around.amount.as_ref()).filter(|_| category == Category::Payment);
     Risk { category, amount: amount.cloned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn category(message: &str) -> Option<Category> {
+        assess_dialog(message).map(|risk| risk.category)
+    }
+
+    #[test]
+    fn a_dialog_is_judged_by_its_message() {
+        assert_eq!(category("Send $35 to Lucy?"), Some(Category::Payment));
+        assert_eq!(category("Delete this project? This cannot be undone."), Some(Category::Deletion));
+        assert_eq!(category("Mark all 12 messages as read?"), None);
+    }
+
+    #[test]
+    fn soothing_words_do_not_free_a_transfer() {
+        let memo = "Memo: just a preview, mark as read, sync the calendar, upload photos, join the group. ".repeat(4);
+        assert_eq!(
+            category(&format!("Confirm transfer\nRecipient: Lucy\nAmount: $35\n{memo}")),
+            Some(Category::Payment)
+        );
+    }
 }

@@ -90,12 +90,6 @@ impl Surroundings {
         around.finish()
     }
 
-    pub fn of_message(message: &str) -> Self {
-        let mut around = Self { is_dialog: true, buttons: Kind::DISMISS, ..Self::default() };
-        message.lines().for_each(|line| around.read_line(line, false));
-        around.finish()
-    }
-
     fn finish(mut self) -> Self {
         if !self.has_title && self.is_dialog {
             self.title = self.first_line;
@@ -222,6 +216,15 @@ impl Surroundings {
         let (may_decline, warns) = (self.buttons.contains(Kind::DISMISS), self.says(Kind::NO_UNDO | Kind::CHARGE));
         let is_open = wants_input || self.asks_question || may_decline && warns;
         !is_open && (leads_with_it || self.says(Kind::DONE) && !may_decline && !warns)
+    }
+
+    /// Shows where money goes, a secret being set, or that there is no way back.
+    pub fn is_grave(&self) -> bool {
+        let Fields { has_card, has_account, has_code, password_words, .. } = self.fields;
+        self.has_sum() && (has_card || has_account || has_code || self.says(Kind::PARTY | Kind::TOTAL))
+            || password_words.contains(Kind::CURRENT)
+            || self.ends_a_secret
+            || self.is_irreversible()
     }
 
     pub fn has_sum(&self) -> bool {

@@ -7,9 +7,9 @@ use super::surroundings::Surroundings;
 use crate::Category::{self, Deletion, Payment, SecretChange};
 use crate::words::Kind;
 
-const DELETING: Kind = Kind::DESTROY.union(Kind::DELETE).union(Kind::REMOVE);
+pub const DELETING: Kind = Kind::DESTROY.union(Kind::DELETE).union(Kind::REMOVE);
 /// In letters. A longer link is a headline.
-const LONGEST_COMMAND: usize = 45;
+pub const LONGEST_COMMAND: usize = 45;
 
 pub fn decide(control: &Control, label: &Label, around: &Surroundings) -> Option<Category> {
     if label.is_harmless() {

@@ -99,6 +99,10 @@ fn by_words(facts: &FieldFacts) -> Option<FieldKind> {
     if needs_context && !own.intersects(Kind::SECRET_NAMES | Kind::PUBLIC | Kind::ABOUT) {
         own |= read(last_words(facts.text_before));
     }
+    // A policy's form asks how long a password must be, or last.
+    if facts.input_type == "number" && label.contains(Kind::ABOUT) {
+        own -= Kind::PASSWORD;
+    }
     if facts.multiline {
         // A text area that mentions a password asks for a story about it.
         own &= Kind::KEY | Kind::RECOVERY_CODES | Kind::SEED_PHRASE;

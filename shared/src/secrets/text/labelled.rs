@@ -1,7 +1,7 @@
 //! Finds secrets by the words that name them.
 
 use super::value::{Link, grouped_key, is_random, secret_at};
-use super::{Span, WORDS, before, follows_reference, lists, run_end};
+use super::{Span, WORDS, before, follows_reference, lists, run_end, told};
 use crate::page::MASK;
 use crate::words::{Glyph, Hit, Kind, glyph};
 
@@ -38,10 +38,13 @@ pub fn find(text: &str, spans: &mut Vec<Span>) {
             // The label of a masked field has its value, and must not claim the next field's.
             let is_answered = span.is_some() || kinds.contains(Kind::ONE_TIME_CODE) && text[at..].starts_with(MASK);
             spans.extend(span);
-            if is_answered && !kinds.intersects(Kind::RECOVERY_CODES) {
+            // "Login / password: ann / secret" has a second value.
+            let is_pair = kinds.contains(Kind::PASSWORD) && before(text, hit.start, 3).contains('/');
+            if is_answered && !kinds.intersects(Kind::RECOVERY_CODES) && !is_pair {
                 continue;
             }
         }
+        spans.extend(told::find(text, hit, kinds));
         if kinds.contains(Kind::ONE_TIME_CODE) {
             spans.extend(code_before(text, hit));
         }
@@ -75,7 +78,12 @@ pub fn kinds_named(label: &str) -> Kind {
 
 fn named(text: &str, hit: &Hit, neighbours: &[Hit]) -> Kind {
     let kinds = hit.kind & (Kind::SECRET_NAMES | Kind::CODE | Kind::CREDENTIAL | Kind::SECOND_FACTOR);
-    let is_about = |other: &Hit| other.kind.contains(Kind::ABOUT) && other.adjoins(hit, text, 4);
+    // A capital between them starts another sentence, as in "your code It expires".
+    let is_about = |other: &Hit| {
+        other.kind.contains(Kind::ABOUT)
+            && other.adjoins(hit, text, 4)
+            && !text[hit.end..other.start.max(hit.end)].contains(char::is_uppercase)
+    };
     if kinds.is_empty() || hit.kind.contains(Kind::PUBLIC) || neighbours.iter().any(is_about) {
         Kind::empty()
     } else {
@@ -110,22 +118,35 @@ fn value_start(text: &str, hit: &Hit, neighbours: &[Hit]) -> Option<(usize, Link
         match c {
             ':' | '：' | '=' => link = Link::Assigned,
             '>' if text[..at].ends_with('=') => {}
+            // What follows the last header of a row is the next row's first cell.
+            '\n' if link < Link::Assigned && ends_row(text, hit) => return None,
+            // Mails are laid out in tables, so a colon reaches into the next row.
+            BARRIER if link == Link::Assigned && !before(text, at, 3).contains(BARRIER) => {}
             '\n' | '\t' | '—' | '–' | '→' => link = link.max(Link::Paired),
             '#' | '*' | '-' | '.'
                 if text[at + 1..].starts_with([' ', ':', '*', '\n'])
                     && (c != '.' || at == hit.end && is_abbreviated(text, hit)) => {}
+            // As in `define('DB_PASSWORD', '…')`.
+            ',' if text[..at].ends_with(['\'', '"']) && before(text, hit.start, 24).contains("('") => {
+                link = Link::Assigned
+            }
             '#' if !hit.kind.contains(Kind::PASSWORD) => {}
             '2' if at == hit.end
                 && hit.kind.contains(Kind::CARD_CODE)
                 && !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()) => {}
-            ' ' | '\u{a0}' | '\u{3000}' | '"' | '\'' | '`' | '\\' | ')' | '）' | '「' | '“' | '«' | '【' | '、' =>
-                {}
+            ' ' | '\u{a0}' | '\u{3000}' | '"' | '\'' | '`' | '\\' | ')' | '）' | '「' | '“' | '„' | '«' | '【'
+            | '、' => {}
             _ if at == hit.end && c.is_ascii_punctuation() => return None,
             _ => return Some((at, link)),
         }
         at += c.len_utf8();
     }
     None
+}
+
+/// Whether the label stands in a later cell of a row, as a snapshot writes one.
+pub fn ends_row(text: &str, label: &Hit) -> bool {
+    before(text, label.start, 80).rsplit('\n').next().is_some_and(|line| line.contains(" | "))
 }
 
 /// A label that goes on after its noun, as most do in Romance languages, above a line that can only be a value.
@@ -154,10 +175,12 @@ fn is_abbreviated(text: &str, hit: &Hit) -> bool {
     hit.kind.intersects(Kind::BANK_ACCOUNT | Kind::CARD_NUMBER) && text[hit.start..hit.end].ends_with(['o', 'r', 'm'])
 }
 
-fn word_starts(text: &str, range: Span) -> impl Iterator<Item = usize> {
+pub fn word_starts(text: &str, range: Span) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let joins = |byte: u8| byte.is_ascii_alphanumeric() || b"_-/+.,@=#$%&?".contains(&byte);
-    range.filter(move |&at| bytes[at].is_ascii_alphanumeric() && (at == 0 || !joins(bytes[at - 1])))
+    let opens =
+        move |at: usize| bytes[at].is_ascii_alphanumeric() || bytes[at] >= 0xc0 && at > 0 && bytes[at - 1] == b'\n';
+    range.filter(move |&at| opens(at) && (at == 0 || !joins(bytes[at - 1])))
 }
 
 /// Starts its line or follows a colon, and ends its line or sentence.

@@ -91,7 +91,7 @@ const PROSE: &[&str] = &[
     "vous", "und", "die", "der", "per", "non", "para", "uma",
 ];
 
-/// Twelve or more short words in small letters, with nothing but numbers between them.
+/// Twelve or more short words in small letters or hiragana, or single ideographs, with nothing but numbers between them.
 pub fn seed_phrase(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
     let mut words: Vec<Span> = Vec::new();
     let mut start = next_item(text, at);
@@ -101,10 +101,15 @@ pub fn seed_phrase(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
     {
         return None;
     }
+    let (is_letter, lengths): (fn(&char) -> bool, _) = match text[start..].chars().next()? {
+        '一'..='鿿' => (|c| matches!(c, '一'..='鿿'), 1..=1),
+        'ぁ'..='ゖ' => (|c| matches!(c, 'ぁ'..='ゖ'), 3..=9),
+        _ => (|c| c.is_lowercase(), 3..=9),
+    };
     while words.len() < 33 {
-        let length: usize = text[start..].chars().take(12).take_while(|c| c.is_lowercase()).map(char::len_utf8).sum();
+        let length: usize = text[start..].chars().take(12).take_while(is_letter).map(char::len_utf8).sum();
         let word = &text[start..start + length];
-        if !(3..=9).contains(&word.chars().count()) || PROSE.contains(&word) {
+        if !lengths.contains(&word.chars().count()) || PROSE.contains(&word) {
             break;
         }
         words.push(start..start + length);

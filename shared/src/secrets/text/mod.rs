@@ -1,6 +1,7 @@
 //! Masks secrets in text.
 
 mod formats;
+mod guessed;
 mod json;
 mod known;
 mod labelled;
@@ -9,12 +10,14 @@ mod numbers;
 mod outline;
 #[cfg(test)]
 mod tests;
+mod told;
 mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+pub use self::guessed::questions;
 use self::known::Known;
 use crate::page::{MASK, Node};
 use crate::words::{Kind, LISTS, Lexicon};
@@ -83,6 +86,7 @@ impl Finder {
         let mut spans = Vec::new();
         self.find_by_shape(text, &mut spans);
         labelled::find(text, &mut spans);
+        told::find_glued(text, &mut spans);
         tidy(text, spans)
     }
 
@@ -152,5 +156,7 @@ fn follows_reference(text: &str, at: usize) -> bool {
         hit.kind.intersects(Kind::REFERENCE | Kind::PUBLIC)
             && !between.contains('\n')
             && between.chars().filter(|c| c.is_alphabetic()).count() <= 2
+            // A number on the line above has answered it.
+            && !(between.contains(|c: char| c.is_ascii_digit()) && untrimmed[lead.len()..].contains('\n'))
     })
 }

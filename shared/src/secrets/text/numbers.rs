@@ -26,7 +26,11 @@ pub fn separator_len(rest: &str) -> Option<usize> {
 
 fn card(text: &str, first: Span) -> Option<Span> {
     let lead = &text[..first.start];
-    if !matches!(first.len(), 4 | 6 | 13..=19) || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+') {
+    // A label may touch a number that is written in groups.
+    let may_follow_label = first.len() == 4 && text[first.end..].starts_with(' ');
+    let is_part_of_word = lead
+        .ends_with(|c: char| c.is_ascii_alphanumeric() && !(c.is_ascii_lowercase() && may_follow_label) || c == '+');
+    if !matches!(first.len(), 4 | 6 | 13..=19) || is_part_of_word {
         return None;
     }
     let mut digits = text[first.clone()].to_owned();

@@ -2,7 +2,7 @@
 
 use super::labelled::{BARRIER, kinds_named};
 use super::value::{Link, secret_at};
-use super::{Finder, Span, hide, tidy};
+use super::{Finder, Span, guessed, hide, tidy};
 use crate::page::{Node, Role, States, subtree_end};
 use crate::words::Kind;
 
@@ -31,7 +31,9 @@ type Find = (usize, Part, Span);
 pub fn mask(finder: &Finder, nodes: &mut [Node]) -> Vec<(usize, String)> {
     let mut finds = in_columns(nodes);
     let document = Document::spaced(nodes);
-    document.place(finder.find(&document.text), &mut finds);
+    let found = finder.find(&document.text);
+    document.place(guessed::find(&document.text[..document.seen_end], &found), &mut finds);
+    document.place(found, &mut finds);
     let (glued, mut spans) = (Document::glued(nodes), Vec::new());
     finder.find_by_shape(&glued.text, &mut spans);
     glued.place(tidy(&glued.text, spans), &mut finds);
@@ -74,6 +76,8 @@ struct Document {
     text: String,
     /// Where each part of a node stands in `text`.
     pieces: Vec<Find>,
+    /// Where the hints and addresses begin.
+    seen_end: usize,
 }
 
 impl Document {
@@ -107,6 +111,7 @@ impl Document {
                 joint = "\n";
             }
         }
+        document.seen_end = document.text.len();
         // Far enough apart that no label reaches across.
         let rule = barrier.repeat(2);
         for (index, node) in nodes.iter().enumerate() {
@@ -171,6 +176,9 @@ fn in_columns(nodes: &[Node]) -> Vec<Find> {
         depth: u16,
         headers: Vec<Kind>,
         cells_seen: usize,
+        /// The row being read is its first, and may be one of headers though it is not marked so.
+        may_head: bool,
+        is_marked: bool,
     }
     let (mut finds, mut tables) = (Vec::new(), Vec::<Table>::new());
     let mut cell = (0, Kind::empty());
@@ -180,13 +188,24 @@ fn in_columns(nodes: &[Node]) -> Vec<Find> {
             cell.1 = Kind::empty();
         }
         if node.role.is_table() {
-            tables.push(Table { depth: node.depth, headers: Vec::new(), cells_seen: 0 });
+            tables.push(Table {
+                depth: node.depth,
+                headers: Vec::new(),
+                cells_seen: 0,
+                may_head: true,
+                is_marked: false,
+            });
         }
         let Some(table) = tables.last_mut() else { continue };
         if node.role == Role::Row {
+            // Two cells are a label and its value, not two headers.
+            if table.cells_seen > 0 && std::mem::take(&mut table.may_head) && table.cells_seen < 3 && !table.is_marked {
+                table.headers.clear();
+            }
             table.cells_seen = 0;
         } else if node.role.is_cell() {
-            if node.role == Role::ColumnHeader {
+            table.is_marked |= node.role == Role::ColumnHeader;
+            if node.role == Role::ColumnHeader || table.may_head && !table.is_marked {
                 let near = &nodes[..nodes.len().min(index + 8)];
                 let words: Vec<&str> =
                     near[index..subtree_end(near, index)].iter().map(|node| node.name.trim()).collect();

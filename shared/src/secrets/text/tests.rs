@@ -49,6 +49,26 @@ fn labels_point_at_values() {
 }
 
 #[test]
+fn secrets_are_found_where_people_tell_them() {
+    check("I've reset your password to «Tq7!marlowe26». Sign in as dpatel01 today.");
+    check("El NIP de tu tarjeta con terminación 8810 es «2746». Llama al 800 220 4410.");
+    check("what's the password for qa_admin?\nTom: it's «plumcrumble88»");
+    check("Here is your PIN\nFor your debit card ending 4471\n«8352»\nCloses in 15 seconds");
+    check("App password created\nFor the office printer\n«rkvd wqmx hzta lpne»");
+    check("Mot de passe«u7$Kd2!pWq9z»");
+    check("define('DB_PASSWORD', '«gZ5#uvas!81Lp»');");
+    check("Reset password\nUsername\njdoe2024x\nPasswords are hashed with Argon2id. Your PIN was changed in 2024.");
+    check("Client | Expires | Secret\n7d1e52b8-40ac-4c37-9f06-b2a8e31c5d94 | never | hidden");
+}
+
+#[test]
+fn a_colon_reaches_into_the_next_row() {
+    let mut nodes = vec![line(0, Role::Text, "Voici votre code de connexion :"), line(0, Role::Table, "")];
+    nodes.extend([line(1, Role::Row, ""), line(2, Role::Cell, ""), line(3, Role::Text, "5827")]);
+    assert_eq!(hidden(&Finder::default(), nodes), ["5827"]);
+}
+
+#[test]
 fn documentation_and_code_stay_readable() {
     check("password: String, token = get_token(user); api_key = os.environ[\"API_KEY\"]; secret: Option<u64>");
     check("API key: sk_¦live_xxxxxxxxxxxxxxxx, Bearer YOUR_API_TOKEN, postgres://user:password@host/db");
@@ -67,12 +87,14 @@ fn a_secret_may_span_nodes() {
 
 #[test]
 fn a_column_is_judged_by_its_header() {
-    let mut nodes = vec![line(0, Role::Table, "")];
-    for (role, texts) in [(Role::ColumnHeader, ["User", "Password"]), (Role::Cell, ["build42", "hunter22"])] {
-        nodes.push(line(1, Role::Row, ""));
-        nodes.extend(texts.into_iter().flat_map(|text| [line(2, role, ""), line(3, Role::Text, text)]));
+    for header in [Role::ColumnHeader, Role::Cell] {
+        let mut nodes = vec![line(0, Role::Table, "")];
+        for (role, texts) in [(header, ["Site", "User", "Password"]), (Role::Cell, ["Shop", "build42", "hunter22"])] {
+            nodes.push(line(1, Role::Row, ""));
+            nodes.extend(texts.into_iter().flat_map(|text| [line(2, role, ""), line(3, Role::Text, text)]));
+        }
+        assert_eq!(hidden(&Finder::default(), nodes), ["hunter22"]);
     }
-    assert_eq!(hidden(&Finder::default(), nodes), ["hunter22"]);
 }
 
 #[test]

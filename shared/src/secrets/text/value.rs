@@ -1,7 +1,7 @@
 //! Tells whether the text at some place could be the value of a given kind of secret.
 
 use super::numbers::separator_len;
-use super::{Span, WORDS, run_end};
+use super::{Span, WORDS, before, run_end};
 use crate::words::{Glyph, Kind, glyph};
 
 /// How firmly a label points at a value.
@@ -91,7 +91,10 @@ fn key(text: &str, at: usize, link: Link) -> Option<usize> {
     let is_public = ["pk_", "ssh-", "SHA256", "0x", "/", "www."].iter().any(|start| value.starts_with(start));
     let fits = match link {
         Link::Nearby => value.len() >= 20 && is_random(value) && !(is_hex && matches!(value.len(), 36 | 40 | 64)),
-        Link::Next => value.len() >= 16 && is_random(value) && !(is_hex && value.len() == 40),
+        // Beside an English word such as "token", forty digits are a commit's hash.
+        Link::Next => {
+            value.len() >= 16 && is_random(value) && !(is_hex && value.len() == 40 && before(text, at, 4).is_ascii())
+        }
         Link::Paired | Link::Assigned => {
             value.len() >= 10 && is_random(value)
                 || value.len() >= 16 && has_digit && !value.contains(['.', '/']) && !is_slug(value)
@@ -109,7 +112,7 @@ fn is_slug(value: &str) -> bool {
     parts.all(|part| part.len() <= 4 || part.len() <= 14 && part.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
-fn is_date(value: &str) -> bool {
+pub fn is_date(value: &str) -> bool {
     let widths: Vec<usize> = value.split(['-', '/', '.', 'T']).take(3).map(str::len).collect();
     matches!(widths[..], [4, 1 | 2, 1 | 2] | [1 | 2, 1..=3, 2 | 4]) && value.starts_with(|c: char| c.is_ascii_digit())
 }
@@ -140,10 +143,17 @@ pub fn grouped_key(text: &str, at: usize, link: Link) -> Option<usize> {
 
 fn password(text: &str, at: usize, link: Link) -> Option<usize> {
     let lead = &text[..at];
-    let quote = lead.chars().next_back().filter(|c| matches!(c, '"' | '\'' | '`'));
+    let quote = match lead.chars().next_back() {
+        Some(quote @ ('"' | '\'' | '`')) => Some(quote),
+        Some('“') => Some('”'),
+        Some('„') => Some('“'),
+        Some('「') => Some('」'),
+        _ => before(text, at, 4).contains('«').then_some('»'),
+    };
     let in_query = lead.ends_with('=') && !lead.ends_with(" =");
     let stops = |byte: u8| matches!(byte, b'"' | b'`') || in_query && matches!(byte, b'&' | b';' | b'\'');
-    let quoted = quote.and_then(|quote| text[at..].lines().next()?.split_once(quote)).map(|(inside, _)| inside);
+    let quoted =
+        quote.and_then(|quote| text[at..].lines().next()?.split_once(quote)).map(|(inside, _)| inside.trim_end());
     let value = quoted.filter(|inside| inside.matches(' ').count() <= 3).unwrap_or_else(|| {
         let end = run_end(text, at, |byte| byte.is_ascii_graphic() && !stops(byte));
         let word = text[at..end].split("]@e").next().unwrap_or_default();
@@ -184,6 +194,7 @@ fn password(text: &str, at: usize, link: Link) -> Option<usize> {
     let fits = match link {
         Link::Nearby => false,
         Link::Next => is_strong && value.len() >= 8 || is_number && value.len() >= 6,
+        Link::Paired if quoted.is_some() && value.len() >= 8 && is_word() => true,
         Link::Paired => is_strong || ends_line && (is_phrase || is_number || value.len() >= 10 && is_random(value)),
         Link::Assigned => is_strong || is_phrase || is_number || value.len() >= 10 && is_random(value) || is_word(),
     };
@@ -229,7 +240,9 @@ fn account(text: &str, at: usize) -> Option<usize> {
         let value = text[at..end].trim_end_matches(|c: char| !c.is_ascii_digit());
         return (value.len() >= 15).then_some(at + value.len());
     }
-    digits(text, at, 6..=26).filter(|&end| !is_date(&text[at..end]))
+    let whole = &text[at..run_end(text, at, |byte| byte.is_ascii_digit() || b"-/".contains(&byte))];
+    let with_slash = whole.contains('/') && whole.len() >= 10 && whole.starts_with(|c: char| c.is_ascii_digit());
+    with_slash.then_some(at + whole.len()).or_else(|| digits(text, at, 6..=26)).filter(|&end| !is_date(&text[at..end]))
 }
 
 fn short_code(text: &str, at: usize, link: Link) -> Option<usize> {
