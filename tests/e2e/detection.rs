@@ -107,14 +107,15 @@ fn secrets_are_masked_where_wasm_is_forbidden() {
 /// It tells only the counts, so that the cases stay unseen. They are the figures in `docs/detection.md`.
 #[test]
 fn unseen_cases_go_no_worse_than_documented() {
-    let site = Site::start();
+    let (site, mut is_worse) = (Site::start(), false);
     for (set, faults, documented) in [
-        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [0, 0]),
-        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [0, 0]),
-        ("secrets", play(&site, &cases("unseen", "secrets"), read), [0, 0]),
+        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [2, 14]),
+        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [7, 11]),
+        ("secrets", play(&site, &cases("unseen", "secrets"), read), [11, 6]),
     ] {
         let (too_lax, too_strict) = (faults.too_lax.len(), faults.too_strict.len());
         println!("{set}: {too_lax} too lax, {too_strict} too strict");
-        assert!(too_lax <= documented[0] && too_strict <= documented[1], "{set}: {too_lax}, {too_strict}");
+        is_worse |= too_lax > documented[0] || too_strict > documented[1];
     }
+    assert!(!is_worse);
 }

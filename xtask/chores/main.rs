@@ -106,7 +106,9 @@ fn dist() -> Result<()> {
         .arg("-C")
         .args([binary.parent().context("a binary has a folder")?])
         .args(binary.file_name());
-    let papers = ["README.md", "CHANGELOG.md", "LICENSE", "docs", "training/README.md", "shared/weights/LICENSE-APACHE"].into_iter();
+    let papers =
+        ["README.md", "CHANGELOG.md", "LICENSE", "docs", "training/README.md", "shared/weights/LICENSE-APACHE"]
+            .into_iter();
     run(tar.arg("-C").arg(workspace()).args(papers.filter(|name| workspace().join(name).exists())))?;
     println!("{}", archive.display());
     Ok(())

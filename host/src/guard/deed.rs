@@ -179,7 +179,9 @@ fn key_risk(turn: &Turn, target: &Target, scene: &mut Scene, chord: &Chord) -> O
         );
         // A script may take the key for any button of the dialog or box around the focus.
         if target.submitter.as_ref().is_none_or(|(_, facts)| facts.tag == "form") {
-            candidates.extend(buttons_near(&target.scene));
+            let is_presumed = target.takes_text() && target.measure.tag != "input" && !is_shortcut;
+            let presumed = |(index, facts)| (index, page::Target { is_presumed, ..facts });
+            candidates.extend(buttons_near(&target.scene).into_iter().map(presumed));
         }
     } else if !target.takes_text() && matches!(node.role, Role::Listbox | Role::Menu | Role::Combobox) {
         // The focus stays on a list while its items take the keys.

@@ -37,6 +37,8 @@ pub struct Target {
     pub address: String,
     /// Activating it submits a form.
     pub submits: bool,
+    /// It is only one of the buttons that a script might press for a line break.
+    pub is_presumed: bool,
 }
 
 impl Target {

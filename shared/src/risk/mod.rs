@@ -51,7 +51,7 @@ struct Weighing {
     ruling: Option<Risk>,
     labels: Vec<Label>,
     near: Surroundings,
-    /// Only for a button.
+    /// If the learnt judge has a say.
     evidence: Option<Evidence>,
 }
 
@@ -63,10 +63,17 @@ fn weigh(scene: &Scene) -> Option<Weighing> {
     }
     let scope = scope::near(scene);
     let near = Surroundings::of(scene, &scope);
-    let ruling = rule(&control, &labels, scene, &near);
+    // Above a chat's box stands people's talk, which says nothing of its buttons.
+    if scene.target.is_presumed && !near.is_dialog && !labels.iter().any(Label::is_outright) {
+        return None;
+    }
+    let ruling = rule(&control, &labels, &near);
+    let from_afar = if ruling.is_none() { rule_by_page(&control, &labels, scene, &near) } else { None };
+    // The judge is told only what is near, so it has no say on grounds that lie further off.
+    let is_asked = control.manner == Manner::Button && from_afar.is_none();
     let category = ruling.as_ref().map(|risk| risk.category);
-    let evidence =
-        (control.manner == Manner::Button).then(|| evidence::of(scene, &scope, &control, &labels, &near, category));
+    let evidence = is_asked.then(|| evidence::of(scene, &scope, &control, &labels, &near, category));
+    let ruling = ruling.or(from_afar);
     Some(Weighing { ruling, labels, near, evidence })
 }
 
@@ -76,7 +83,8 @@ pub fn assess_choice(scene: &Scene, option: &str) -> Option<Risk> {
         Role::Combobox | Role::Listbox | Role::Option => vec![Label::read(option)],
         _ => Label::all_of(scene),
     };
-    rule(&Control::new(Manner::Choice), &labels, scene, &Surroundings::of(scene, &scope::near(scene)))
+    let (control, near) = (Control::new(Manner::Choice), Surroundings::of(scene, &scope::near(scene)));
+    rule(&control, &labels, &near).or_else(|| rule_by_page(&control, &labels, scene, &near))
 }
 
 /// Judges accepting a `confirm` or `prompt` dialog.
@@ -94,15 +102,14 @@ pub fn assess_dialog(message: &str) -> Option<Risk> {
     assess(&Scene { index: nodes.len() - 1, nodes, target: Target::default() })
 }
 
-fn rule(control: &Control, labels: &[Label], scene: &Scene, near: &Surroundings) -> Option<Risk> {
-    let within = |around: &Surroundings, label: &Label| {
-        verdict::decide(control, label, around).map(|category| risk(category, label, around))
-    };
-    labels.iter().find_map(|label| within(near, label)).or_else(|| {
-        // A review page spreads its facts over sections, and the button stands under the last.
-        let label = labels.iter().find(|label| label.is_final() && !near.stands_alone())?;
-        within(&Surroundings::of(scene, &scope::wide(scene)), label)
-    })
+fn rule(control: &Control, labels: &[Label], around: &Surroundings) -> Option<Risk> {
+    labels.iter().find_map(|label| Some(risk(verdict::decide(control, label, around)?, label, around)))
+}
+
+/// A review page spreads its facts over sections, and the button stands under the last.
+fn rule_by_page(control: &Control, labels: &[Label], scene: &Scene, near: &Surroundings) -> Option<Risk> {
+    let label = labels.iter().find(|label| label.is_final() && !near.stands_alone())?;
+    rule(control, std::slice::from_ref(label), &Surroundings::of(scene, &scope::wide(scene)))
 }
 
 fn risk(category: Category, label: &Label, around: &Surroundings) -> Risk {

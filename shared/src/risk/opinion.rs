@@ -35,6 +35,9 @@ impl Opinion {
     }
 
     pub fn holds(&self, scene: &Scene, labels: &[Label], around: &Surroundings) -> Option<Category> {
+        if sends_a_message(labels, around) {
+            return None;
+        }
         let node = scene.node();
         let is_page_number = !node.name.is_empty() && node.name.bytes().all(|byte| byte.is_ascii_digit());
         let is_mere_link = node.role == Role::Link && !is_styled_as_button(&scene.target) && !around.is_dialog;
@@ -67,4 +70,15 @@ impl Opinion {
             }
         }
     }
+}
+
+/// The text around such a button is people's talk, which may well be of money or of deleting.
+fn sends_a_message(labels: &[Label], around: &Surroundings) -> bool {
+    let fields = &around.fields;
+    let is_composer =
+        fields.ordinary == 1 && fields.passwords == 0 && !fields.has_sum && !fields.has_card && !around.is_dialog;
+    labels.iter().all(|label| {
+        label.is_one_phrase && label.kinds == Kind::MESSAGE
+            || is_composer && (label.length == 0 || label.is_one_phrase && label.has(Kind::CONFIRM))
+    })
 }

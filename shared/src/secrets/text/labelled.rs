@@ -20,6 +20,10 @@ pub fn find(text: &str, spans: &mut Vec<Span>) {
         if hit.kind.intersects(Kind::VERIFYING | Kind::SECOND_FACTOR) {
             last_verifying = Some(hit.end);
         }
+        // Its shape is enough, whatever is said of it: "App password created".
+        if hit.kind.contains(Kind::PASSWORD) {
+            spans.extend(told::app_password(text, hit));
+        }
         let neighbours = &hits[index.saturating_sub(3)..hits.len().min(index + 6)];
         let mut kinds = named(text, hit, neighbours);
         let verifies = || {

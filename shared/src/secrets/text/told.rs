@@ -106,7 +106,7 @@ fn below(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
                 Likeness::Strong => at == start || is_reply,
                 Likeness::Possible => at == start && is_free && above.is_none() || is_reply,
             });
-            let password = password.map(|(span, _)| span).or_else(|| app_password(text, at).filter(|_| at == start));
+            let password = password.map(|(span, _)| span);
             // The bank's name often stands before an account's number.
             let is_placed = at == start && is_free || is_reply || above.is_none() && kinds == Kind::BANK_ACCOUNT;
             let number = || number_at(text, at, kinds - Kind::PASSWORD).filter(|_| is_placed);
@@ -120,13 +120,17 @@ fn below(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
     None
 }
 
-/// Sixteen small letters that make no word, whole or in fours.
-fn app_password(text: &str, at: usize) -> Option<Span> {
-    let line = text[at..text.ceil_char_boundary(at + 20)].lines().next()?;
-    let is_whole = line.len() == 16 && line.matches(['a', 'e', 'i', 'o', 'u']).count() <= 4 && !line.contains(' ');
-    let is_in_fours = line.len() == 19 && line.split([' ', '-']).all(|group| group.len() == 4);
-    let is_letters = line.bytes().all(|byte| byte.is_ascii_lowercase() || b" -".contains(&byte));
-    (is_letters && (is_whole || is_in_fours)).then_some(at..at + line.len())
+/// A line below the label that is sixteen small letters and no word, whole or in fours.
+pub fn app_password(text: &str, label: &Hit) -> Option<Span> {
+    let is_one = |line: &&str| {
+        let is_whole = line.len() == 16 && line.matches(['a', 'e', 'i', 'o', 'u']).count() <= 4 && !line.contains(' ');
+        let is_in_fours = line.len() == 19 && line.split([' ', '-']).all(|group| group.len() == 4);
+        (is_whole || is_in_fours) && line.bytes().all(|byte| byte.is_ascii_lowercase() || b" -".contains(&byte))
+    };
+    let rest = &text[label.end..text.ceil_char_boundary(label.end + LINES_REACH)];
+    let line = rest.split('\n').skip(1).take(LINES_BELOW).find(is_one)?;
+    let start = label.end + rest.find(line)?;
+    Some(start..start + line.len())
 }
 
 /// "Use Tq7!marlowe as your password"
