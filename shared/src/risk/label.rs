@@ -108,7 +108,7 @@ impl Label {
     pub fn is_outright(&self) -> bool {
         self.has(Kind::PAY | Kind::DESTROY | Kind::FOREVER | Kind::NO_UNDO)
             || self.has(Kind::SPEND | Kind::CONFIRM) && self.amount.is_some()
-            || self.has(Kind::DELETE) && self.has(Kind::LASTING)
+            || self.has(Kind::DELETE) && (self.has(Kind::LASTING) || self.is_one_phrase || self.length == 0)
             || self.has(super::reading::ACCESS) && self.has(Kind::CHANGE | Kind::REVOKE | Kind::DELETE | Kind::SAVE)
     }
 

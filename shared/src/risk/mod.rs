@@ -133,6 +133,15 @@ mod tests {
     }
 
     #[test]
+    fn a_bare_delete_is_held_in_any_company() {
+        let node = |role, name: &str| Node { role, name: name.to_owned(), ..Node::default() };
+        let mut nodes = vec![node(Role::Text, "Hello John, see you on Friday. Thanks, Jane")];
+        nodes.extend(["Reply", "Forward", "Print", "Delete"].map(|name| node(Role::Button, name)));
+        let risk = assess(&Scene { nodes, index: 4, target: Target::default() });
+        assert_eq!(risk.map(|risk| risk.category), Some(Category::Deletion));
+    }
+
+    #[test]
     fn soothing_words_do_not_free_a_transfer() {
         let memo = "Memo: just a preview, mark as read, sync the calendar, upload photos, join the group. ".repeat(4);
         assert_eq!(
