@@ -34,6 +34,7 @@ pub async fn batch(turn: &Turn<'_>, args: Batch) -> Result<Value> {
     let tab_now = || turn.session.tab(turn.common.tab_id).ok();
     let mut before = tab_now().map(|tab| Before::now(&tab));
     let (mut results, mut failure, mut completed) = (Vec::new(), None, 0);
+    let mut known_address = tab_now().map(|tab| tab.url());
     let (mut has_acted, mut has_looked) = (false, false);
     for Request { action, common } in requests {
         let spec = action.spec();
@@ -43,9 +44,12 @@ pub async fn batch(turn: &Turn<'_>, args: Batch) -> Result<Value> {
         );
         let tells = spec.family != Family::Act && !moves
             || matches!(&action, Action::Dialog(dialog) if dialog.accept.is_none());
+        if let Action::Navigate(navigate) = &action {
+            known_address = Some(navigate.url.clone());
+        }
         match perform(&turn.step(spec.name, common), action).await {
             Ok(data) if tells || ["status", "downloads", "opened"].iter().any(|key| data.get(key).is_some()) => {
-                results.push(json!({"step": completed + 1, "action": spec.name, "data": data}));
+                results.push(json!({"step": completed + 1, "action": spec.name, "from": known_address, "data": data}));
             }
             Ok(_) => {}
             Err(fault) => {

@@ -59,10 +59,7 @@ fn escape_controls(text: &str) -> String {
 
 fn render(action: &str, data: &Value) -> String {
     match action {
-        "snapshot" => {
-            let body = data.get("tree").map_or_else(|| block(&data["text"]), Value::to_string);
-            lines([join([inline(&data["title"]), without_long_query(inline(&data["url"]))], " "), body])
-        }
+        "snapshot" => snapshot(data, ""),
         "read" | "agent" => block(&data["text"]),
         "extract" => lines([data["data"].to_string(), note(data, "failed"), note(data, "conflicts")]),
         "navigate" | "back" | "forward" | "reload" | "find_tab" => {
@@ -89,7 +86,10 @@ fn render(action: &str, data: &Value) -> String {
         "cdp" | "status" => data.to_string(),
         "batch" => {
             let results = data["results"].as_array().into_iter().flatten();
-            let read = results.map(|step| render(step["action"].as_str().unwrap_or_default(), &step["data"]));
+            let read = results.map(|step| match step["action"].as_str().unwrap_or_default() {
+                "snapshot" => snapshot(&step["data"], step["from"].as_str().unwrap_or_default()),
+                action => render(action, &step["data"]),
+            });
             lines(read.chain([effects(data)]))
         }
         "scroll" => lines([scrolled(data), effects(data)]),
@@ -100,11 +100,23 @@ fn render(action: &str, data: &Value) -> String {
     }
 }
 
+/// Of the address it gives only what differs from the one that the agent knows.
+fn snapshot(data: &Value, known: &str) -> String {
+    let url = inline(&data["url"]);
+    let origin = known.match_indices('/').nth(2).map(|(at, _)| &known[..at]);
+    let path = origin.and_then(|origin| url.strip_prefix(origin));
+    // A path that starts with two slashes would read as another site.
+    let path = path.filter(|path| path.starts_with('/') && !path.starts_with("//"));
+    let address = if url == known { "" } else { path.unwrap_or(&url) };
+    let body = data.get("tree").map_or_else(|| block(&data["text"]), Value::to_string);
+    lines([join([inline(&data["title"]), without_long_query(address)], " "), body])
+}
+
 /// What a form or a tracker put into an address costs a model more than it tells. `list_tabs` has it whole.
-fn without_long_query(url: String) -> String {
+fn without_long_query(url: &str) -> String {
     match url.split_once('?') {
         Some((place, query)) if query.len() > LONGEST_QUERY => format!("{place}?…"),
-        _ => url,
+        _ => url.to_owned(),
     }
 }
 
@@ -214,10 +226,10 @@ mod tests {
 
     #[test]
     fn replies_say_only_what_is_news() {
-        let page = json!({"url": "http://a/", "title": "Shop", "snapshot_id": "s1", "text": "# Hi\n[Go]@e1\n"});
-        check("snapshot", page.clone(), "Shop http://a/\n# Hi\n[Go]@e1");
+        let page = json!({"url": "http://a/", "title": "Shop", "snapshot_id": "s1", "text": "# Hi\n[Go @e1]\n"});
+        check("snapshot", page.clone(), "Shop http://a/\n# Hi\n[Go @e1]");
         check("snapshot", json!({"url": format!("http://a/?q={}", "x".repeat(60)), "text": "Hi"}), "http://a/?…\nHi");
-        check("read", page, "# Hi\n[Go]@e1");
+        check("read", page, "# Hi\n[Go @e1]");
         check(
             "navigate",
             json!({"url": "http://a/", "title": "", "tabId": 4, "status": 404}),
@@ -236,13 +248,27 @@ mod tests {
         check("list_tabs", json!({"tabs": []}), "‹no tabs›");
         let tab = json!({"tabId": 7, "title": "A\n8 B", "url": "http://a/", "active": true, "borrowed": false});
         check("list_tabs", json!({"tabs": [tab]}), "7 A\\n8 B http://a/ ‹active›");
-        let found = json!({"totalMatches": 3, "matches": [{"line": "[Go]@e1", "path": "nav"}]});
-        check("find", found, "[Go]@e1 ‹in nav›\n‹2 more›");
+        let found = json!({"totalMatches": 3, "matches": [{"line": "[Go @e1]", "path": "nav"}]});
+        check("find", found, "[Go @e1] ‹in nav›\n‹2 more›");
         check(
             "inspect",
             json!({"role": "link", "value": null, "states": {"checked": false}}),
             "role: link\nstates: checked=false",
         );
+    }
+
+    #[test]
+    fn a_snapshot_in_a_batch_gives_what_is_new_of_its_address() {
+        for (url, said) in [
+            ("http://a/form", "Shop"),
+            ("http://a/done?n=1", "Shop /done?n=1"),
+            ("http://a.evil/form", "Shop http://a.evil/form"),
+            ("http://a:81/form", "Shop http://a:81/form"),
+            ("http://a//bank/", "Shop http://a//bank/"),
+        ] {
+            let step = json!({"action": "snapshot", "from": "http://a/form", "data": {"title": "Shop", "url": url}});
+            check("batch", json!({"results": [step]}), said);
+        }
     }
 
     #[test]

@@ -183,7 +183,7 @@ catalog! {
     Upload "upload" Act Changes ["selector", "files"] r#"{"selector": "@e8", "files": ["/home/ada/cv.pdf"]}"# -> "success, fileCount, changes";
     Dialog "dialog" Act Changes [] r#"{"accept": true}"# -> "success, changes; without accept, dialog: {type, message} or null";
     Wait "wait" Act Reads ["text"] r#"{"text": "Thank you"}"# -> "success, matched, changes";
-    Batch "batch" Act Changes [] r#"{"steps": [{"action": "fill", "args": {"selector": "@e4", "value": "Ada"}}, {"action": "click", "args": {"selector": "@e6"}}]}"# -> "success, completed, results: [{step, action, data}] for the reading steps, changes; a failure has the same in error.details";
+    Batch "batch" Act Changes [] r#"{"steps": [{"action": "fill", "args": {"selector": "@e4", "value": "Ada"}}, {"action": "click", "args": {"selector": "@e6"}}]}"# -> "success, completed, results: [{step, action, from, data}] for the reading steps (from is the address that the batch began at or last asked for), changes; a failure has the same in error.details";
     Status "status" Operator Reads [] "{}" -> "running, version, pid, port, uptime_seconds, extension_connected, extension_id, extension_version, browsers, sessions, vault";
     Handoff "handoff" Operator Moves ["reason"] r#"{"reason": "Please solve the CAPTCHA"}"# -> CHANGED;
     SaveEvidence "save_evidence" Operator Reads ["label"] r#"{"label": "order placed"}"# -> "success, path";

@@ -244,6 +244,7 @@ impl Renderer<'_> {
                 if nth > 0 {
                     renderer.out.space();
                     renderer.out.markup("|");
+                    renderer.out.space();
                 }
                 renderer.node(cell);
             }
@@ -262,9 +263,8 @@ impl Renderer<'_> {
     }
 
     fn bracket(&mut self, node: &Node, options: &[Node]) {
-        let is_plain = matches!(node.role, Role::Link | Role::Generic)
-            && !node.name.is_empty()
-            && !starts_with_keyword(&node.name);
+        let is_told = !node.name.is_empty() || !node.hint.is_empty() && !node.has(States::SCROLLABLE);
+        let is_plain = matches!(node.role, Role::Link | Role::Generic) && is_told && !starts_with_keyword(&node.name);
         let mut text = String::new();
         text.push_str(match node.role {
             _ if is_plain => "",
@@ -276,7 +276,7 @@ impl Renderer<'_> {
         });
         let mut add = |before: &str, words: &str, after: &str| {
             if !words.is_empty() {
-                text.push_str(if text.is_empty() { "" } else { before });
+                text.push_str(if text.is_empty() { before.trim_start() } else { before });
                 push_escaped(&mut text, words);
                 text.push_str(after);
             }
@@ -299,17 +299,12 @@ impl Renderer<'_> {
             && text.starts_with(char::is_alphanumeric)
             && !text.contains([' ', '@', '\\'])
             && text.is_ascii();
-        if is_word {
-            self.out.markup(&text);
-        } else {
-            self.out.markup(&format!("[{text}]"));
-        }
+        self.out.control(&text, node.id, !is_word);
         if !node.url.is_empty() {
             self.out.current.push('(');
             push_escaped(&mut self.out.current, &node.url);
             self.out.current.push(')');
         }
-        self.out.reference(node.id);
         debug_assert!(refs_in(&text).next().is_none());
     }
 }

@@ -22,6 +22,7 @@ pub struct Writer {
     first_node: usize,
     spaced: bool,
     after_ref: bool,
+    after_bracket: bool,
 }
 
 impl Writer {
@@ -34,7 +35,7 @@ impl Writer {
             self.lines.push(Line { text: self.current[..length].to_owned(), node: self.first_node });
         }
         self.current.clear();
-        (self.spaced, self.after_ref) = (false, false);
+        (self.spaced, self.after_ref, self.after_bracket) = (false, false, false);
     }
 
     pub fn space(&mut self) {
@@ -55,16 +56,19 @@ impl Writer {
         } else if (self.spaced || would_join_ref) && !self.current.ends_with(' ') {
             self.current.push(' ');
         }
-        (self.spaced, self.after_ref) = (false, false);
+        (self.spaced, self.after_ref, self.after_bracket) = (false, false, false);
         self.current.push_str(text);
     }
 
-    pub fn reference(&mut self, id: u32) {
-        if id != 0 {
-            self.current.push_str("@e");
-            self.current.push_str(&id.to_string());
-            self.after_ref = true;
-        }
+    /// A model pays one token for `][`, or for `]` and a line end, so the ref stands inside and no space between.
+    pub fn control(&mut self, text: &str, id: u32, is_bracketed: bool) {
+        self.spaced &= !(is_bracketed && self.after_bracket && self.current.ends_with(']'));
+        self.markup(&match id {
+            0 => format!("[{text}]"),
+            _ if is_bracketed => format!("[{text} @e{id}]"),
+            _ => format!("{text}@e{id}"),
+        });
+        (self.after_ref, self.after_bracket) = (id != 0, is_bracketed);
     }
 
     /// A page's words, on one line.
