@@ -2,7 +2,7 @@
 
 /** @type {Record<string, (args: any) => unknown>} */
 const PRIMITIVES = {
-  allTexts, arrival, attributeValues, becomesChecked, bounds, capture, choose, claim, details, dropForeignFrames,
+  allTexts, attributeValues, becomesChecked, bounds, capture, choose, claim, details, dropForeignFrames,
   enter, expectKeys, expectPointer, focusOn, frameWindow, greet, greeting, hasLink, hitTest, holds, insertSecret, isHovered,
   listenForGreeting, measure, nextChange, nextFrames, openChooser, options, quiesce, reveal, scrollPane, seal,
   secretBoxes, selectedText, setValue, squarePictures, unveil, veil, verdict, whereabouts, writtenTexts,
@@ -51,11 +51,6 @@ async function answer({ name, args }) {
   return reply;
 }
 
-function arrival() {
-  const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  return { title: document.title.toWellFormed(), status: entry?.responseStatus ?? 0 };
-}
-
 /** @type {any} */ (globalThis).tabwardenProbe = {
   /** @param {Engine} bindings @param {string} base64 */
   adopt(bindings, base64) {
@@ -90,13 +85,18 @@ function arrival() {
       else askForEngine();
     };
     let timer = 0;
+    const awaitIdleTime = () => {
+      clearTimeout(timer);
+      if (window === top && !(startEngine && lastCapture)) timer = setTimeout(useIdleTime, IDLE_MS);
+    };
+    if (document.readyState === "complete") awaitIdleTime();
+    else addEventListener("load", awaitIdleTime);
     port.onMessage.addListener(async (call) => {
       isIdle = false;
       clearTimeout(timer);
       const reply = await answer(call).catch((fault) => ({ fault: `${fault}` }));
       if (open) port.postMessage({ number: call.number, ...reply });
-      clearTimeout(timer);
-      if (window === top && !(startEngine && lastCapture)) timer = setTimeout(useIdleTime, IDLE_MS);
+      awaitIdleTime();
     });
   },
 };

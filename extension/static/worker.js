@@ -1,11 +1,11 @@
 // Chrome only wakes a worker for listeners that were added before its first await, so they are added here.
-importScripts("engine.js", "worker_core.js");
+importScripts("engine.js", "probe.js", "worker_core.js");
 
 const scope = /** @type {any} */ (globalThis);
 const ready = Promise.all([
   scope.tabwardenEngine({ module_or_path: "engine_bg.wasm" }),
   scope.tabwardenWorker({ module_or_path: "worker_core_bg.wasm" }),
-]).then(() => scope.tabwardenWorker.start(scope.tabwardenEngine.run));
+]).then(() => scope.tabwardenWorker.start(scope.tabwardenEngine.run, scope.tabwardenInjected));
 
 /** @type {Record<string, {addListener(listener: (...args: any[]) => void): void}>} */
 const EVENTS = {

@@ -60,7 +60,7 @@ pub const DEBUGGER_EVENTS: [&str; 23] = [
 ];
 
 /// What the host asks of the worker. Each travels beside an `id` and an `args`, and is answered with that `id` and a
-/// `value` or `fault`.
+/// `value` or `fault`. A frame holds an array of them, since each frame costs the browser more than its bytes do.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Order {

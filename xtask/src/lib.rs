@@ -60,12 +60,14 @@ impl Bundle<'_> {
     }
 }
 
-/// The probe's files in one scope that runs once a document, with `main.js` last.
+/// The probe's files, with `main.js` last, as a function that the worker injects. That is quicker than a file, which
+/// the browser would read each time. It runs again whenever the worker has lost a document's port, and then only connects.
 fn probe(mut parts: Files) -> Vec<u8> {
     parts.retain(|name, _| name.ends_with(".js"));
     let main = parts.remove("main.js");
     let body = parts.into_values().chain(main).collect::<Vec<_>>().join(&b'\n');
-    [b"globalThis.tabwardenProbe ?? (() => {\"use strict\";\n", &body[..], b"\n})();\n"].concat()
+    let opening = b"globalThis.tabwardenInjected = () => {\nglobalThis.tabwardenProbe ?? (() => {\"use strict\";\n";
+    [opening, &body[..], b"\n})();\nglobalThis.tabwardenProbe.connect();\n};\n"].concat()
 }
 
 /// The engine as one script, so that no file of the extension need be open to pages.
@@ -96,6 +98,6 @@ mod tests {
     fn the_probe_is_its_scripts_in_name_order_with_main_last() {
         let parts = [("z.js", "Z"), ("main.js", "M"), ("a.js", "A"), ("types.d.ts", "T")];
         let script = probe(parts.map(|(name, text)| (name.to_owned(), text.into())).into());
-        assert_eq!(script, b"globalThis.tabwardenProbe ?? (() => {\"use strict\";\nA\nZ\nM\n})();\n");
+        assert!(String::from_utf8(script).unwrap().contains("strict\";\nA\nZ\nM\n})"));
     }
 }

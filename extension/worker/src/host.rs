@@ -45,7 +45,7 @@ async fn open() -> Outcome {
     };
     let port = chrome::start("runtime.connectNative", &[NATIVE_HOST.into()])?;
     let answer_to = port.clone();
-    chrome::on_message(&port, move |message| obey(&answer_to, &message));
+    chrome::on_message(&port, move |orders| obey_all(&answer_to, &orders));
     chrome::on_disconnect(&port, lost);
     PORT.set(Some(port.clone()));
     chrome::post(&port, &hello.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
@@ -78,6 +78,10 @@ pub fn tell(event: &str, args: &JsValue) {
     }
 }
 
+fn obey_all(port: &JsValue, orders: &JsValue) {
+    Array::from(orders).iter().for_each(|order| obey(port, &order));
+}
+
 fn obey(port: &JsValue, message: &JsValue) {
     RETRY_MS.set(FIRST_RETRY_MS);
     let args = get(message, "args");
@@ -97,7 +101,7 @@ fn obey(port: &JsValue, message: &JsValue) {
         Ok(Order::Piece(is_last)) => {
             PIECES.with_borrow_mut(|pieces| pieces.push_str(&args.as_string().unwrap_or_default()));
             if let Some(Ok(whole)) = is_last.then(|| JSON::parse(&PIECES.take())) {
-                obey(port, &whole);
+                obey_all(port, &whole);
             }
         }
         Err(fault) => answer(port, message, async { Err(fault.into()) }),

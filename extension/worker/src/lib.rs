@@ -11,10 +11,10 @@ use wasm_bindgen::prelude::*;
 
 use chrome::{get, object};
 
-/// `engine` is the engine's `run`, for pages whose CSP keeps it out.
+/// `engine` is the engine's `run`, for pages whose CSP keeps it out. `probe` is what a document gets injected.
 #[wasm_bindgen]
-pub fn start(engine: Function) {
-    page::set_engine(engine);
+pub fn start(engine: Function, probe: Function) {
+    page::set_scripts(engine, probe);
     // Wakes a worker that was stopped while it had no host.
     chrome::start("alarms.create", &["reconnect".into(), object(&[("periodInMinutes", 0.5.into())])]).ok();
     // Clears the badge that a stopped worker left.

@@ -11,7 +11,6 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
 use crate::chrome::{self, Outcome, get, object};
 
-const PROBE_FILES: [&str; 2] = ["probe.js", "connect.js"];
 /// Injecting it costs more than a look at a small document does, so not every document gets it.
 const ENGINE_FILE: &str = "engine_inline.js";
 /// How long a probe that was injected may take to connect.
@@ -41,14 +40,16 @@ thread_local! {
     /// The tabs that the host has attached the debugger to.
     static DRIVEN: RefCell<BTreeSet<i32>> = const { RefCell::new(BTreeSet::new()) };
     static ENGINE: RefCell<Option<Function>> = const { RefCell::new(None) };
+    static PROBE: RefCell<JsValue> = const { RefCell::new(JsValue::UNDEFINED) };
 }
 
 fn integer(value: &JsValue) -> i32 {
     value.as_f64().map_or(-1, |number| number as i32)
 }
 
-pub fn set_engine(engine: Function) {
+pub fn set_scripts(engine: Function, probe: Function) {
     ENGINE.set(Some(engine));
+    PROBE.set(probe.into());
 }
 
 pub fn set_driven(tab: &JsValue, driven: bool) {
@@ -141,10 +142,9 @@ pub fn welcome(commit: &JsValue) {
     }
 }
 
-fn start_injection(tab: JsValue, (kind, id): (&str, JsValue), files: &[&str]) -> Outcome {
+fn start_injection(tab: JsValue, (kind, id): (&str, JsValue), script: (&str, JsValue)) -> Outcome {
     let target = object(&[("tabId", tab), (kind, Array::of1(&id).into())]);
-    let files: Array = files.iter().map(|file| JsValue::from(*file)).collect();
-    let injection = object(&[("target", target), ("files", files.into()), ("injectImmediately", true.into())]);
+    let injection = object(&[("target", target), script, ("injectImmediately", true.into())]);
     chrome::start("scripting.executeScript", &[injection])
 }
 
@@ -152,7 +152,8 @@ fn start_injection(tab: JsValue, (kind, id): (&str, JsValue), files: &[&str]) ->
 fn inject(place: Place) -> Promise {
     let (coming, resolve) = coming(place).unwrap_or_else(chrome::deferred);
     SLOTS.with_borrow_mut(|slots| slots.insert(place, Slot::Coming(coming.clone(), resolve.clone())));
-    let started = start_injection(place.0.into(), ("frameIds", place.1.into()), &PROBE_FILES);
+    let started =
+        start_injection(place.0.into(), ("frameIds", place.1.into()), ("func", PROBE.with_borrow(Clone::clone)));
     let own = coming.clone();
     wasm_bindgen_futures::spawn_local(async move {
         match chrome::finish(started).await {
@@ -220,7 +221,8 @@ impl Probe {
     fn furnish(&self) {
         self.furnished.get_or_init(|| {
             let document = ("documentIds", get(&self.port, "sender.documentId"));
-            let started = start_injection(get(&self.port, "sender.tab.id"), document, &[ENGINE_FILE]);
+            let files = ("files", Array::of1(&ENGINE_FILE.into()).into());
+            let started = start_injection(get(&self.port, "sender.tab.id"), document, files);
             future_to_promise(async { Ok(chrome::finish(started).await.unwrap_or_default()) })
         });
     }

@@ -8,7 +8,7 @@ use tabwarden_shared::{Code, Result, error, fail};
 use url::Url;
 
 use super::report::Before;
-use crate::browser::{Arrival, Browser, Query, Tab, text};
+use crate::browser::{Arrival, Browser, Tab, text};
 use crate::guard::{Turn, gate, note_arrival, sites};
 
 pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
@@ -42,8 +42,7 @@ pub async fn navigate(turn: &Turn<'_>, args: Navigate) -> Result<Value> {
     session.make_current(Some(&tab));
     permit.announce(&tab, Some(url.as_str())).await;
     let before = Before::now(&tab);
-    let arrival = tab.open(&permit, url.as_str()).await?;
-    arrived(turn, before, arrival).await
+    travel(turn, before, tab.open(&permit, url.as_str())).await
 }
 
 /// Back, forward or reload.
@@ -61,16 +60,16 @@ pub async fn revisit(turn: &Turn<'_>, offset: isize) -> Result<Value> {
     let permit = gate::history(turn, &tab, &entry).await?;
     permit.announce(&tab, Some(&entry.url)).await;
     let before = Before::now(&tab);
-    let arrival = if offset == 0 { tab.reload(&permit).await? } else { tab.go_to(&permit, &entry).await? };
-    arrived(turn, before, arrival).await
+    let journey = async { if offset == 0 { tab.reload(&permit).await } else { tab.go_to(&permit, &entry).await } };
+    travel(turn, before, journey).await
 }
 
-async fn arrived(turn: &Turn<'_>, before: Before, arrival: Arrival) -> Result<Value> {
+async fn travel(turn: &Turn<'_>, before: Before, journey: impl Future<Output = Result<Arrival>>) -> Result<Value> {
     let tab = before.tab.clone();
+    let (arrival, page) = tab.with_title(journey).await?;
     note_arrival(&tab).await;
     // A redirect may have led anywhere.
     sites::admit_address(turn, &tab.url()).await?;
-    let page = tab.query_top::<Value>(Query::Arrival, json!({})).await.map(|(page, _)| page).unwrap_or_default();
     let mut data = before.with_news(json!({"success": true}), Vec::new()).await;
     data.as_object_mut().map(|data| data.remove("changes"));
     (data["url"], data["title"], data["tabId"]) =

@@ -27,7 +27,7 @@ pub fn frames(message: &str) -> Vec<u8> {
     while !rest.is_empty() {
         let piece;
         (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
-        push(&json!({"order": Order::Piece(rest.is_empty()), "args": piece}).to_string());
+        push(&json!([{"order": Order::Piece(rest.is_empty()), "args": piece}]).to_string());
     }
     bytes
 }
@@ -56,8 +56,8 @@ mod tests {
         while let Ok(frame) = read_frame(&mut source).await {
             assert!(frame.len() <= MAX_FRAME_TO_BROWSER && !last);
             let piece: serde_json::Value = serde_json::from_slice(&frame).unwrap();
-            joined += piece["args"].as_str().unwrap();
-            last = piece["order"]["piece"] == true;
+            joined += piece[0]["args"].as_str().unwrap();
+            last = piece[0]["order"]["piece"] == true;
         }
         assert!(last && joined == message);
     }

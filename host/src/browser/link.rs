@@ -12,8 +12,6 @@ use tabwarden_shared::link::Order;
 use tabwarden_shared::{Result, error};
 use tokio::sync::{mpsc, oneshot};
 
-use super::framing::frames;
-
 /// In seconds. Less than a page gets, so that a stalled browser is not blamed on the page.
 const LONGEST_SILENCE: u32 = 12;
 /// A large order may keep the browser and its page busy for this many seconds more for each MiB.
@@ -44,7 +42,7 @@ impl Incoming {
 }
 
 pub struct Link {
-    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    outgoing: mpsc::UnboundedSender<String>,
     /// `None` once the connection has ended.
     pending: Mutex<Option<HashMap<u64, oneshot::Sender<Incoming>>>>,
     last_id: AtomicU64,
@@ -55,11 +53,11 @@ pub struct Link {
 }
 
 impl Link {
-    /// Also returns the bytes to write.
-    pub fn new() -> (Self, mpsc::UnboundedReceiver<Vec<u8>>) {
-        let (outgoing, bytes) = mpsc::unbounded_channel();
+    /// Also returns the orders to write.
+    pub fn new() -> (Self, mpsc::UnboundedReceiver<String>) {
+        let (outgoing, orders) = mpsc::unbounded_channel();
         let pending = Mutex::new(Some(HashMap::new()));
-        (Self { outgoing, pending, last_id: 0.into(), silence: 0.into(), grace: 0.into() }, bytes)
+        (Self { outgoing, pending, last_id: 0.into(), silence: 0.into(), grace: 0.into() }, orders)
     }
 
     /// Sends at once, so that orders keep their order even if their answers are never awaited.
@@ -79,7 +77,7 @@ impl Link {
         }
         let message = serde_json::to_string(&Outgoing { id, order, args }).expect("orders are plain data");
         self.grace.fetch_max((message.len() >> 20) as u32 * GRACE_PER_MIB, Ordering::Relaxed);
-        self.outgoing.send(frames(&message)).ok();
+        self.outgoing.send(message).ok();
         answered
     }
 

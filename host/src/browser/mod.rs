@@ -30,7 +30,7 @@ use tokio::sync::watch;
 pub use capture::Clip;
 pub use events::text;
 pub use frames::{Frame, FrameWindow};
-pub use framing::read_frame;
+pub use framing::{frames, read_frame};
 pub use input::{Edit, Pointer};
 pub use link::{Incoming, Link};
 pub use navigation::{Arrival, Entry};

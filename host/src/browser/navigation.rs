@@ -1,9 +1,13 @@
 //! Moving a tab, and waiting for it to arrive.
 
+use std::future::pending;
+use std::pin::pin;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::maybe_done;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tabwarden_shared::{Code, Result, error, fail};
 use tokio::time::Instant;
 
@@ -18,6 +22,12 @@ const STRAGGLERS: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_millis(500);
 /// For a page that has failed to answer before.
 const SECOND_CHANCE: Duration = Duration::from_secs(3);
+
+const LOADED: &str =
+    "new Promise((done) => (document.readyState === 'complete' ? done() : addEventListener('pageshow', done)))";
+/// An element named "title" would hide `document.title`.
+const TITLE_AND_STATUS: &str = "({title: Reflect.get(Document.prototype, 'title', document).toWellFormed(), \
+                                status: performance.getEntriesByType('navigation')[0]?.responseStatus})";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrival {
@@ -57,6 +67,27 @@ impl Tab {
         // A page from the back-forward cache stops loading before it is said to have come.
         self.until(STRAGGLERS, |state| state.commits != commits || state.url == entry.url || state.is_stopped()).await;
         Ok(arrival)
+    }
+
+    /// Awaits a journey, and gets the new page's `title` and `status`. The question goes out while the page loads, and
+    /// through the debugger, since the probe may still be on its way.
+    pub async fn with_title(&self, journey: impl Future<Output = Result<Arrival>>) -> Result<(Arrival, Value)> {
+        let commits = self.state.borrow().commits;
+        let asking = |expression: &str| json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
+        let mut early = pin!(maybe_done(async {
+            self.until(LOAD_PATIENCE, |state| state.commits != commits).await;
+            self.command(None, "Runtime.evaluate", asking(&format!("{LOADED}.then(() => {TITLE_AND_STATUS})"))).await
+        }));
+        let arrival = tokio::select! {
+            biased;
+            arrival = early.as_mut().then(|()| pending()) => arrival,
+            arrival = journey => arrival,
+        }?;
+        let answer = match early.take_output() {
+            Some(Ok(answer)) if self.state.borrow().commits == commits + 1 => answer,
+            _ => self.devtools("Runtime.evaluate", asking(TITLE_AND_STATUS)).await.unwrap_or_default(),
+        };
+        Ok((arrival, answer["result"]["value"].clone()))
     }
 
     pub async fn whole_history(&self) -> Result<History> {

@@ -24,7 +24,6 @@ const NEW_DOCUMENT_TRIES: usize = 4;
 #[strum(serialize_all = "camelCase")]
 pub enum Query {
     AllTexts,
-    Arrival,
     AttributeValues,
     BecomesChecked,
     Bounds,

@@ -180,7 +180,7 @@ pub async fn dialog(turn: &Turn<'_>, tab: &Tab, dialog: &Dialog, accept: bool, t
 /// Clears a script or DevTools command, which gets round every mask and approval.
 pub async fn script(turn: &Turn<'_>, tab: &Arc<Tab>, what: &str) -> Result<Permit> {
     let top = async || {
-        let (_, top) = tab.query_top::<serde_json::Value>(Query::Arrival, json!({})).await?;
+        let (_, top) = tab.query_top::<u32>(Query::ChangeCount, json!({})).await?;
         sites::admit_frame(turn, &top).await.map(|()| top)
     };
     let before = top().await?;

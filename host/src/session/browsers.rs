@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use super::Session;
 use crate::app::App;
-use crate::browser::{Browser, Incoming, Link, News, RECONNECT, Tab, read_frame};
+use crate::browser::{Browser, Incoming, Link, News, RECONNECT, Tab, frames, read_frame};
 use crate::lifecycle::extension;
 
 /// The only build of the extension that this host can work with.
@@ -114,11 +114,9 @@ impl App {
         tokio::spawn(self.clone().catch_up(browser.clone()));
 
         let writing = async {
-            while let Some(mut bytes) = outgoing.recv().await {
-                while let Ok(more) = outgoing.try_recv() {
-                    bytes.extend(more);
-                }
-                writer.write_all(&bytes).await?;
+            let mut orders = Vec::new();
+            while outgoing.recv_many(&mut orders, usize::MAX).await > 0 {
+                writer.write_all(&frames(&format!("[{}]", std::mem::take(&mut orders).join(",")))).await?;
             }
             std::io::Result::Ok(())
         };

@@ -22,7 +22,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let message = json!(String::from_utf8_lossy(input).repeat(times)).to_string();
     let frames = read_all(&framing::frames(&message));
     assert!(frames.iter().all(|frame| frame.len() <= MAX_FRAME_TO_BROWSER));
-    let piece = |frame: &Vec<u8>| serde_json::from_slice::<Value>(frame).unwrap()["args"].as_str().unwrap().to_owned();
+    let piece =
+        |frame: &Vec<u8>| serde_json::from_slice::<Value>(frame).unwrap()[0]["args"].as_str().unwrap().to_owned();
     match &frames[..] {
         [whole] => assert!(whole == message.as_bytes()),
         pieces => assert!(pieces.iter().map(piece).collect::<String>() == message),
