@@ -21,10 +21,23 @@ def clicks():
         for case in json.loads(path.read_text()):
             yield path.stem, case["html"], case["expect"]
     for path in files("training/clicks/*.txt"):
-        chance = random.Random(1)
-        for line in path.read_text().splitlines():
-            label, *parts = (part.strip() for part in line.split("|"))
-            yield path.stem, click_page(chance, *parts), CATEGORIES[label]
+        chance, variety = random.Random(1), random.Random(2)
+        lines = [[part.strip() for part in line.split("|")] for line in path.read_text().splitlines()]
+        asides = [f"<h3>{html.escape(line[2])}</h3><p>{items(line[3] + ';;-')[0]}</p>" for line in lines if line[0] == "n"]
+        for label, *parts in lines:
+            yield path.stem, varied(variety, click_page(chance, *parts), asides), CATEGORIES[label]
+
+
+def varied(chance, page, asides):
+    """Some pages get links or a switch for buttons, and some a last section that stands between facts and buttons."""
+    draw, is_plain = chance.random(), "<form" not in page and "<table" not in page
+    if draw < 0.12 and is_plain:
+        return re.sub("<button([^>]*)>(.*?)</button>", r'<a\1 href="/next">\2</a>', page)
+    if draw < 0.17 and page.startswith("<section"):
+        return page.replace('<button id="t"', '<button id="t" role="switch" aria-checked="true"')
+    if draw > 0.8 and page.startswith(("<form", "<section")):
+        return re.sub("(?=<div><(button|a) )", lambda _: chance.choice(asides), page, count=1)
+    return page
 
 
 def items(text):

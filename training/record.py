@@ -46,7 +46,7 @@ def scenes_within(files):
     def click_some(call, address, path):
         call("navigate", url=f"{address}/{urllib.parse.quote(path)}")
         text = call("snapshot", format="text", max_chars=0)[0].get("data", {}).get("text", "")
-        refs = list({label: ref for label, ref in re.findall(r"(\[[^][]*]|\w+)(@e\d+)", text)}.values())
+        refs = list({label: ref for label, ref in re.findall(r"(\[[^][]* |\w+)(@e\d+)", text)}.values())
         some = random.Random(path).sample(refs, min(len(refs), CLICKS_A_PAGE))
         return [scene for ref in some for scene in call("click", selector=ref)[1]]
 

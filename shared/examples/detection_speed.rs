@@ -34,6 +34,6 @@ fn main() -> std::io::Result<()> {
     let finder = finder();
     time("first mask", 1, || finder.mask("Hello"));
     time(&format!("masking {} bytes", text.len()), 10, || finder.mask(&text));
-    time("copying and masking 100,000 nodes", 5, || finder.mask_outline(&mut nodes.clone()));
+    time("copying and masking 100,000 nodes", 5, || finder.mask_outline(&mut nodes.clone(), &mut Default::default()));
     Ok(())
 }

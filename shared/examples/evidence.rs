@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Recorded::Text(text) => json!(questions(&text)),
             Recorded::Scene(nodes, index, target) => {
                 let scene = Scene { nodes: unpack(&nodes).ok_or("a scene is malformed")?, index, target };
-                json!({"target": evidence(&scene), "others": other_buttons(&scene).filter_map(|other| evidence(&other)).collect::<Vec<_>>()})
+                json!({"target": evidence(&scene), "others": other_controls(&scene).filter_map(|other| evidence(&other)).collect::<Vec<_>>()})
             }
         };
         println!("{told}");
@@ -29,11 +29,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-fn other_buttons(scene: &Scene) -> impl Iterator<Item = Scene> {
-    let buttons = scene.nodes.iter().enumerate().filter(|(_, node)| node.role == Role::Button);
-    buttons.filter(|(_, node)| node.name != scene.node().name).map(|(index, node)| Scene {
+fn other_controls(scene: &Scene) -> impl Iterator<Item = Scene> {
+    let controls = scene
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(|(_, node)| matches!(node.role, Role::Button | Role::Link | Role::Switch));
+    controls.filter(|(_, node)| node.name != scene.node().name).map(|(index, node)| Scene {
         index,
-        target: Target { text: node.name.clone(), ..Target::default() },
+        target: Target {
+            text: node.name.clone(),
+            attributes: Vec::from_iter((node.role == Role::Link).then(|| ("href".into(), "/next".into()))),
+            ..Target::default()
+        },
         ..scene.clone()
     })
 }

@@ -109,9 +109,11 @@ fn secrets_are_masked_where_wasm_is_forbidden() {
 fn unseen_cases_go_no_worse_than_documented() {
     let (site, mut is_worse) = (Site::start(), false);
     for (set, faults, documented) in [
-        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [2, 15]),
-        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [7, 11]),
-        ("secrets", play(&site, &cases("unseen", "secrets"), read), [11, 6]),
+        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [1, 10]),
+        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [4, 11]),
+        ("layouts", play(&site, &cases("unseen", "clicks-layouts"), click), [18, 21]),
+        ("secrets", play(&site, &cases("unseen", "secrets"), read), [2, 9]),
+        ("screens", play(&site, &cases("unseen", "screens"), read), [17, 7]),
     ] {
         let (too_lax, too_strict) = (faults.too_lax.len(), faults.too_strict.len());
         println!("{set}: {too_lax} too lax, {too_strict} too strict");

@@ -9,7 +9,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 use tabwarden_shared::Result;
 use tabwarden_shared::page::Node;
-use tabwarden_shared::secrets::Finder;
+use tabwarden_shared::secrets::{Finder, Places};
 
 use super::Turn;
 use crate::session::Session;
@@ -19,7 +19,7 @@ use crate::vault::Vault;
 /// without them.
 const MAX_LEARNT: usize = 2000;
 /// Shorter ones would mask ordinary words and numbers elsewhere.
-const SHORTEST_LEARNT: usize = 8;
+const SHORTEST_LEARNT: usize = Places::LONGEST + 1;
 const LONGEST_LEARNT: usize = 4096;
 
 /// Has been through the masks.
@@ -86,7 +86,7 @@ impl Masker {
 
     /// Returns each hidden text with the index of its node.
     pub(super) fn mask_outline(&self, turn: &Turn, nodes: &mut [Node]) -> Vec<(usize, String)> {
-        let hidden = self.finder(&turn.app.vault).mask_outline(nodes);
+        let hidden = self.finder(&turn.app.vault).mask_outline(nodes, &mut turn.session.masked_places.lock());
         self.learn(&turn.session, hidden.iter().map(|(_, text)| &**text));
         hidden
     }

@@ -17,15 +17,15 @@ static WEIGHTS: LazyLock<SafeTensors<'static>> = LazyLock::new(|| {
 });
 
 /// Its classes are none, payment, deletion and change of a secret.
-pub static CLICKS: LazyLock<Network> = LazyLock::new(|| Network::load("clicks"));
+pub static CLICKS: LazyLock<Network> = LazyLock::new(|| Network::load("clicks", 7));
 /// Its classes are ordinary and secret.
-pub static SECRETS: LazyLock<Network> = LazyLock::new(|| Network::load("secrets"));
+pub static SECRETS: LazyLock<Network> = LazyLock::new(|| Network::load("secrets", 6));
 
 /// What a network is told. A change to what goes into it, or to the order of [`Kind`], calls for new weights.
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Evidence {
     /// As [`words`] writes them.
-    pub passages: [String; 6],
+    pub passages: Vec<String>,
     pub signs: Vec<bool>,
 }
 

@@ -5,15 +5,15 @@ use super::{Evidence, tensor};
 
 pub struct Network {
     /// One for each passage.
-    readers: [Layer; 6],
+    readers: Vec<Layer>,
     hidden: Layer,
     output: Layer,
 }
 
 impl Network {
-    pub(super) fn load(name: &str) -> Self {
+    pub(super) fn load(name: &str, passages: usize) -> Self {
         Self {
-            readers: std::array::from_fn(|nth| Layer::load(&format!("{name}.readers.{nth}"))),
+            readers: (0..passages).map(|nth| Layer::load(&format!("{name}.readers.{nth}"))).collect(),
             hidden: Layer::load(&format!("{name}.hidden")),
             output: Layer::load(&format!("{name}.output")),
         }

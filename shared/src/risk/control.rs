@@ -8,8 +8,10 @@ use crate::words::Kind;
 pub enum Manner {
     /// Focuses, selects or turns to a page of help.
     Inert,
-    /// A checkbox or switch.
+    /// A checkbox, which mostly waits for its form to be sent.
     Toggle,
+    /// A toggle that takes effect at once.
+    Switch,
     /// Opens a menu, a dialog or a panel, whose own controls are judged in turn.
     Opener,
     /// An option of a list, or a place to drop things.
@@ -84,7 +86,8 @@ fn manner(scene: &Scene) -> Manner {
         || target.tag == "summary";
     match node.role {
         _ if target.submits => Manner::Button,
-        Role::Checkbox | Role::Switch | Role::MenuItemCheckbox => Manner::Toggle,
+        Role::Checkbox | Role::MenuItemCheckbox => Manner::Toggle,
+        Role::Switch => Manner::Switch,
         Role::Radio | Role::MenuItemRadio | Role::Tab | Role::Slider | Role::Listbox => Manner::Inert,
         role if role.takes_text() || target.attribute("type") == Some("reset") => Manner::Inert,
         _ if opens => Manner::Opener,

@@ -1,32 +1,23 @@
 //! What the learnt judge is told about a click: its words, sorted by where they stand, and what the rules made of them.
 
-use super::control::Control;
+use super::control::{Control, Manner};
 use super::label::Label;
 use super::reading::plain_letters;
 use super::scope::Scope;
 use super::surroundings::Surroundings;
 use crate::Category;
-use crate::learnt::{Evidence, signs_of, words};
+use crate::learnt::{signs_of, words};
 use crate::page::{Role, Scene, subtree_end};
 use crate::words::Kind;
 
 /// In characters. Of the text around a control, only the nearest counts.
 const LONGEST_PASSAGE: usize = 500;
+const LONGEST_FURTHER: usize = 300;
 const LONGEST_BESIDE: usize = 80;
 
-pub fn of(
-    scene: &Scene,
-    scope: &Scope,
-    control: &Control,
-    labels: &[Label],
-    around: &Surroundings,
-    ruling: Option<Category>,
-) -> Evidence {
-    Evidence { passages: passages(scene, scope), signs: signs(scene, control, labels, around, ruling) }
-}
-
-/// The label, the headings, the text next to the control, all text, the fields, and the other buttons.
-fn passages(scene: &Scene, scope: &Scope) -> [String; 6] {
+/// The label, the headings, the text next to the control, all text, the fields, the other buttons, and what stands
+/// further off.
+pub fn passages(scene: &Scene, scope: &Scope, wide: &Scope) -> Vec<String> {
     let [mut titles, mut text, mut fields, mut buttons] = [(); 4].map(|()| Vec::new());
     let (mut heading_end, mut skip_to) = (0, 0);
     for &at in &scope.nodes {
@@ -54,13 +45,18 @@ fn passages(scene: &Scene, scope: &Scope) -> [String; 6] {
     let mut label = vec![(0, &*node.name), (0, &*node.hint)];
     label.extend((!node.name.contains(target.text.trim())).then_some((0, &*target.text)));
     let nearest = |parts: &[(usize, &str)], room| words(&plain_letters(&nearest_to(scene.index, parts, room)));
-    [
+    let further = wide.nodes.iter().filter(|at| scope.nodes.binary_search(at).is_err());
+    let further =
+        further.map(|at| (*at, &scene.nodes[*at])).filter(|(_, node)| !matches!(node.role, Role::Button | Role::Link));
+    let further: Vec<_> = further.map(|(at, node)| (at, &*node.name)).collect();
+    vec![
         nearest(&label, LONGEST_PASSAGE),
         nearest(&titles, LONGEST_PASSAGE),
         nearest(&text, LONGEST_BESIDE),
         nearest(&text, LONGEST_PASSAGE),
         nearest(&fields, LONGEST_PASSAGE),
         nearest(&buttons, LONGEST_BESIDE),
+        nearest(&further, LONGEST_FURTHER),
     ]
 }
 
@@ -78,11 +74,12 @@ fn nearest_to(index: usize, parts: &[(usize, &str)], room: usize) -> String {
     parts.iter().flat_map(|(_, part)| part.chars().take(LONGEST_PASSAGE).chain([' '])).collect()
 }
 
-fn signs(
+pub fn signs(
     scene: &Scene,
     control: &Control,
     labels: &[Label],
     around: &Surroundings,
+    wide: &Surroundings,
     ruling: Option<Category>,
 ) -> Vec<bool> {
     let said: Kind = labels.iter().map(|label| label.kinds).collect();
@@ -94,10 +91,14 @@ fn signs(
         ruling == Some(Category::SecretChange),
         any_label(|label| label.amount.is_some()),
         any_label(|label| label.explains),
+        any_label(Label::is_harmless),
         any_label(|label| label.is_command),
         any_label(|label| label.is_one_phrase),
         any_label(|label| label.length == 0),
         any_label(|label| label.length > 30),
+        any_label(|label| label.dismisses),
+        control.manner == Manner::Link,
+        control.manner == Manner::Switch,
         control.is_primary,
         control.is_setting,
         control.leads_to_action,
@@ -123,8 +124,19 @@ fn signs(
         fields.has_code,
         fields.has_key,
         fields.has_sum,
+        wide.has_sum(),
+        wide.is_irreversible(),
+        wide.ends_a_secret,
+        wide.fields.password_words.contains(Kind::NEW),
     ];
-    for kinds in [said, around.title, around.text, around.asks_for | fields.password_words, around.buttons] {
+    for kinds in [
+        said,
+        around.title,
+        around.text,
+        around.asks_for | fields.password_words,
+        around.buttons,
+        wide.text - around.text,
+    ] {
         signs.extend(signs_of(kinds));
     }
     signs

@@ -12,6 +12,8 @@ pub struct Label {
     pub amount: Option<String>,
     /// Some clause dismisses, looks or explains.
     declines: bool,
+    /// Some clause says no.
+    pub dismisses: bool,
     /// It has a word of help pages, such as "how to" or "policy".
     pub explains: bool,
     /// How many letters it has. An ideograph counts as three.
@@ -79,13 +81,17 @@ impl Label {
         // "Delete policy" is a command all the same. In unspaced scripts the same word may be a noun.
         let opens_with_verb = hits.first().is_some_and(|hit| hit.start == 0 && hit.kind.intersects(RISKY_VERBS))
             && !text.starts_with(|c| matches!(glyph(c), Glyph::Unspaced(_)));
-        let only_explains = label.explains && !opens_with_verb;
+        // So is "Accept the policy and pay".
+        let after_yes = hits.iter().skip_while(|hit| !hit.kind.contains(Kind::CONFIRM));
+        let agrees_first = after_yes.skip(1).any(|hit| hit.kind.contains(Kind::AND));
+        let only_explains = label.explains && !opens_with_verb && !agrees_first;
         // "No thanks, delete my account" and "Review and pay" each hold two commands.
         let clauses = hits.chunk_by(|hit, next| {
             let between = text.get(hit.end..next.start).unwrap_or_default();
             !next.kind.contains(Kind::AND) && !between.contains([',', ';', '、', '—', '–', '(', '.', '。'])
         });
         for clause in clauses.map(kinds_of) {
+            label.dismisses |= clause.contains(Kind::DISMISS);
             let only_looks = clause.contains(Kind::LOOK) && !(clause.contains(Kind::PAY) && label.amount.is_some());
             if clause.contains(Kind::DISMISS) || only_looks || only_explains {
                 label.declines = true;
@@ -102,6 +108,10 @@ impl Label {
 
     pub fn is_harmless(&self) -> bool {
         self.declines && !self.has(RISKY_VERBS | Kind::CONFIRM | Kind::SAVE | Kind::CHANGE)
+    }
+
+    pub fn only_dismisses(&self) -> bool {
+        self.is_harmless() && (self.dismisses && self.is_one_phrase || self.length == 0)
     }
 
     /// Names a risk in words that have no other sense.

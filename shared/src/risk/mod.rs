@@ -32,12 +32,14 @@ pub fn prepare() {
 
 /// Judges a click on the scene's target, or a key that activates it.
 pub fn assess(scene: &Scene) -> Option<Risk> {
-    let Weighing { ruling, labels, near, evidence } = weigh(scene)?;
+    let Weighing { ruling, labels, near, wide, evidence } = weigh(scene)?;
     let Some(evidence) = evidence else { return ruling };
     let opinion = Opinion::of(&evidence);
     match ruling {
         Some(_) => ruling.filter(|_| !opinion.lifts(&labels, &near)),
-        None => opinion.holds(scene, &labels, &near).map(|category| risk(category, &labels[0], &near)),
+        None => opinion
+            .holds(scene, &labels, &near, &wide)
+            .map(|category| risk(category, &labels[0], if near.amount.is_some() { &near } else { &wide })),
     }
 }
 
@@ -51,6 +53,7 @@ struct Weighing {
     ruling: Option<Risk>,
     labels: Vec<Label>,
     near: Surroundings,
+    wide: Surroundings,
     /// If the learnt judge has a say.
     evidence: Option<Evidence>,
 }
@@ -58,7 +61,7 @@ struct Weighing {
 /// `None` for what can only be harmless.
 fn weigh(scene: &Scene) -> Option<Weighing> {
     let (control, labels) = (Control::of(scene), Label::all_of(scene));
-    if control.manner == Manner::Inert || labels.iter().all(Label::is_harmless) {
+    if control.manner == Manner::Inert || labels.iter().all(Label::only_dismisses) {
         return None;
     }
     let scope = scope::near(scene);
@@ -67,14 +70,17 @@ fn weigh(scene: &Scene) -> Option<Weighing> {
     if scene.target.is_presumed && !near.is_dialog && !labels.iter().any(Label::is_outright) {
         return None;
     }
+    let wide_scope = if near.is_dialog { scope.clone() } else { scope::wide(scene) };
+    let wide = Surroundings::of(scene, &wide_scope);
     let ruling = rule(&control, &labels, &near);
-    let from_afar = if ruling.is_none() { rule_by_page(&control, &labels, scene, &near) } else { None };
-    // The judge is told only what is near, so it has no say on grounds that lie further off.
-    let is_asked = control.manner == Manner::Button && from_afar.is_none();
+    let from_afar = if ruling.is_none() { rule_by_page(&control, &labels, &near, &wide) } else { None };
+    let is_asked = from_afar.is_none() && opinion::is_wanted(scene, &control, &labels, &near, ruling.is_some());
     let category = ruling.as_ref().map(|risk| risk.category);
-    let evidence = is_asked.then(|| evidence::of(scene, &scope, &control, &labels, &near, category));
-    let ruling = ruling.or(from_afar);
-    Some(Weighing { ruling, labels, near, evidence })
+    let evidence = is_asked.then(|| Evidence {
+        passages: evidence::passages(scene, &scope, &wide_scope),
+        signs: evidence::signs(scene, &control, &labels, &near, &wide, category),
+    });
+    Some(Weighing { ruling: ruling.or(from_afar), labels, near, wide, evidence })
 }
 
 /// Judges choosing `option` in the scene's target, or dropping something named `option` on it.
@@ -84,7 +90,8 @@ pub fn assess_choice(scene: &Scene, option: &str) -> Option<Risk> {
         _ => Label::all_of(scene),
     };
     let (control, near) = (Control::new(Manner::Choice), Surroundings::of(scene, &scope::near(scene)));
-    rule(&control, &labels, &near).or_else(|| rule_by_page(&control, &labels, scene, &near))
+    let wide = Surroundings::of(scene, &scope::wide(scene));
+    rule(&control, &labels, &near).or_else(|| rule_by_page(&control, &labels, &near, &wide))
 }
 
 /// Judges accepting a `confirm` or `prompt` dialog.
@@ -107,9 +114,9 @@ fn rule(control: &Control, labels: &[Label], around: &Surroundings) -> Option<Ri
 }
 
 /// A review page spreads its facts over sections, and the button stands under the last.
-fn rule_by_page(control: &Control, labels: &[Label], scene: &Scene, near: &Surroundings) -> Option<Risk> {
+fn rule_by_page(control: &Control, labels: &[Label], near: &Surroundings, wide: &Surroundings) -> Option<Risk> {
     let label = labels.iter().find(|label| label.is_final() && !near.stands_alone())?;
-    rule(control, std::slice::from_ref(label), &Surroundings::of(scene, &scope::wide(scene)))
+    rule(control, std::slice::from_ref(label), wide)
 }
 
 fn risk(category: Category, label: &Label, around: &Surroundings) -> Risk {

@@ -1,6 +1,6 @@
 //! How far the learnt judge may overrule the rules.
 
-use super::control::is_styled_as_button;
+use super::control::{Control, Manner, is_styled_as_button};
 use super::label::Label;
 use super::reading::ACCESS;
 use super::surroundings::Surroundings;
@@ -10,10 +10,23 @@ use crate::learnt::{CLICKS, Evidence};
 use crate::page::{Role, Scene};
 use crate::words::Kind;
 
-const SURE_OF_RISK: f32 = 0.8;
-/// Half of the cases that it learnt from are risky, and few real clicks are. So with no sign of the risk it must be surer.
-const SURE_WITHOUT_SIGN: f32 = 0.97;
-const SURE_OF_NONE: f32 = 0.3;
+/// By the number of doubts, of which grave surroundings take one away. Half of the cases that it learnt from are risky, and few real clicks are.
+const SURE_OF_RISK: [f32; 3] = [0.65, 0.88, 0.96];
+const SURE_OF_NONE: f32 = 0.2;
+
+/// Whether the learnt judge is asked. "Add to flight" and "Save and go back" only have a harmless word in them.
+pub fn is_wanted(scene: &Scene, control: &Control, labels: &[Label], around: &Surroundings, is_held: bool) -> bool {
+    let is_plain =
+        |label: &Label| label.is_harmless() && label.amount.is_none() && (label.is_one_phrase || label.dismisses);
+    let only_agrees = labels.iter().all(|label| label.is_one_phrase && label.has(Kind::CONFIRM));
+    match control.manner {
+        Manner::Button => around.warns() || !labels.iter().all(is_plain),
+        // Mere text, which an agent clicks to select it.
+        Manner::Link if scene.node().role != Role::Link && !only_agrees => false,
+        Manner::Link | Manner::Switch => !is_held && (around.warns() || only_agrees),
+        _ => false,
+    }
+}
 
 pub struct Opinion {
     /// The probability of any risk.
@@ -34,16 +47,20 @@ impl Opinion {
         self.risky < SURE_OF_NONE && !labels.iter().any(Label::is_outright) && !around.is_grave()
     }
 
-    pub fn holds(&self, scene: &Scene, labels: &[Label], around: &Surroundings) -> Option<Category> {
-        if sends_a_message(labels, around) {
-            return None;
-        }
+    pub fn holds(&self, scene: &Scene, labels: &[Label], near: &Surroundings, wide: &Surroundings) -> Option<Category> {
         let node = scene.node();
         let is_page_number = !node.name.is_empty() && node.name.bytes().all(|byte| byte.is_ascii_digit());
-        let is_mere_link = node.role == Role::Link && !is_styled_as_button(&scene.target) && !around.is_dialog;
-        let is_command = !is_page_number && !is_mere_link && labels.iter().any(|label| label.length <= LONGEST_COMMAND);
-        let needed = if is_command && self.has_sign(labels, around) { SURE_OF_RISK } else { SURE_WITHOUT_SIGN };
-        (self.risky >= needed).then_some(self.likeliest)
+        let is_mere_link = node.role == Role::Link && !is_styled_as_button(&scene.target) && !near.is_dialog;
+        let doubts = [
+            !self.has_sign(labels, near) && !self.has_sign(labels, wide),
+            is_mere_link || is_page_number,
+            labels.iter().all(|label| label.length > LONGEST_COMMAND || label.is_harmless()),
+            // "Keep my history" says no on a button, but on a switch it is what gets turned off.
+            node.role != Role::Switch && labels.iter().all(|label| label.dismisses),
+        ];
+        let doubts = doubts.into_iter().filter(|doubt| *doubt).count().saturating_sub(near.is_grave().into());
+        let needed = SURE_OF_RISK[doubts.min(SURE_OF_RISK.len() - 1)];
+        (self.risky >= needed && !sends_a_message(labels, near)).then_some(self.likeliest)
     }
 
     fn has_sign(&self, labels: &[Label], around: &Surroundings) -> bool {
@@ -77,8 +94,11 @@ fn sends_a_message(labels: &[Label], around: &Surroundings) -> bool {
     let fields = &around.fields;
     let is_composer =
         fields.ordinary == 1 && fields.passwords == 0 && !fields.has_sum && !fields.has_card && !around.is_dialog;
+    // "Confirm" beside one field is more often a name typed out before a deletion.
+    let sends =
+        |label: &Label| label.has(Kind::SEND) || label.has(Kind::CONFIRM) && around.asks_for.contains(Kind::MESSAGE);
     labels.iter().all(|label| {
-        label.is_one_phrase && label.kinds == Kind::MESSAGE
-            || is_composer && (label.length == 0 || label.is_one_phrase && label.has(Kind::CONFIRM))
+        label.is_one_phrase && label.kinds - Kind::SEND == Kind::MESSAGE
+            || is_composer && (label.length == 0 || label.is_one_phrase && sends(label))
     })
 }

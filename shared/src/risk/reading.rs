@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::words::{Glyph, Hit, Kind, LISTS, Lexicon, glyph};
 
 static WORDS: LazyLock<Lexicon> =
-    LazyLock::new(|| Lexicon::new(LISTS, Kind::all() - Kind::IS - Kind::NO_VALUE - Kind::REFERENCE));
+    LazyLock::new(|| Lexicon::new(LISTS, Kind::all() - Kind::IS - Kind::NO_VALUE - Kind::REFERENCE - Kind::GUARDED));
 
 /// Secrets that give access, as opposed to those that pay or are used once.
 pub const ACCESS: Kind = Kind::PASSWORD

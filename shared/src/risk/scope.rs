@@ -7,6 +7,7 @@ use crate::page::{Node, Role, Scene, States, subtree_end};
 /// How many nodes on either side of the target are read.
 const REACH: usize = 150;
 
+#[derive(Clone)]
 pub struct Scope {
     /// Indices of nodes, in order.
     pub nodes: Vec<usize>,

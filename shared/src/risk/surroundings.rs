@@ -227,6 +227,15 @@ impl Surroundings {
             || self.is_irreversible()
     }
 
+    /// Speaks of a charge, a loss or a secret, so that even a link or a switch may bring it about.
+    pub fn warns(&self) -> bool {
+        self.is_grave()
+            || self.says(Kind::CHARGE | Kind::LOSS | Kind::INVALID | Kind::NO_UNDO | Kind::FOREVER)
+            || self.has_sum() && self.says(Kind::PAY | Kind::PAYMENT)
+            || (self.title | self.text).intersects(ACCESS)
+            || self.fields.passwords > 0
+    }
+
     pub fn has_sum(&self) -> bool {
         self.amount.is_some() || self.fields.has_sum
     }

@@ -18,8 +18,10 @@ pub fn decide(control: &Control, label: &Label, around: &Surroundings) -> Option
     let stated = || stated(label, around);
     match control.manner {
         Manner::Inert => None,
-        Manner::Toggle => {
-            (label.has(Kind::SECOND_FACTOR) && !label.has(Kind::MESSAGE | Kind::TRIVIAL)).then_some(SecretChange)
+        Manner::Switch if switches_a_secret(label, around) => Some(SecretChange),
+        Manner::Toggle | Manner::Switch => {
+            let is_side_matter = label.has(Kind::TRIVIAL) || label.has(Kind::MESSAGE) && !label.has(Kind::CODE);
+            (label.has(Kind::SECOND_FACTOR) && !is_side_matter).then_some(SecretChange)
         }
         Manner::Opener => {
             stated().filter(|_| label.has(Kind::FOREVER) || label.has(Kind::PAY) && label.amount.is_some())
@@ -56,6 +58,12 @@ fn stated(label: &Label, around: &Surroundings) -> Option<Category> {
     } else {
         names_payment(label, around).then_some(Payment)
     }
+}
+
+fn switches_a_secret(label: &Label, around: &Surroundings) -> bool {
+    let is_a_factor = label.has(Kind::CODE | Kind::ONE_TIME_CODE | Kind::CREDENTIAL) && !around.fields.has_code;
+    is_a_factor && around.title.contains(Kind::SECOND_FACTOR)
+        || label.has(Kind::KEY | Kind::CREDENTIAL) && label.has(Kind::REVOKE)
 }
 
 fn names_secret_change(label: &Label, around: &Surroundings) -> bool {
@@ -312,8 +320,9 @@ fn has_signs_of_payment(control: &Control, label: &Label, around: &Surroundings)
         .has(Kind::SAVE | Kind::CHANGE | Kind::MESSAGE | Kind::CART | Kind::SIGN_UP | DELETING)
         || label.has(Kind::STEP) && !is_yes_or_no
         || around.says(Kind::NO_CHARGE | Kind::FREE)
-        || around.title.intersects(Kind::DISMISS | Kind::LOOK | Kind::TRIVIAL | Kind::HELP)
-        || around.title.contains(Kind::CART) && !label.has(Kind::CONFIRM)
+        || around.title.intersects(Kind::DISMISS | Kind::TRIVIAL | Kind::HELP)
+        // "Check the details" stands above the last step.
+        || around.title.intersects(Kind::CART | Kind::LOOK) && !label.has(Kind::CONFIRM)
         || around.asks_for.contains(Kind::MESSAGE);
     let of_money = [
         around.says(Kind::PAY | Kind::SPEND | Kind::PAYMENT),

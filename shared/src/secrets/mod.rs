@@ -6,4 +6,4 @@ mod text;
 
 pub use field::{FieldFacts, FieldKind, classify_field};
 #[cfg(feature = "host")]
-pub use text::{Finder, questions};
+pub use text::{Finder, Places, questions};

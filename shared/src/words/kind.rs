@@ -99,6 +99,11 @@ bitflags::bitflags! {
         const DONE = 1 << 53;
         /// Only looks risky: "order by".
         const PLAIN = 1 << 54;
+
+        /// What a secret opens or belongs to, for text that never names the secret: "account", "archive".
+        const GUARDED = 1 << 55;
+        /// The button beside a chat's box.
+        const SEND = 1 << 56;
     }
 }
 

@@ -15,7 +15,7 @@ pub fn view_every_way(mut nodes: Vec<Node>) {
     if let Some(index) = nodes.iter().rposition(|node| node.id != 0) {
         risk::assess(&Scene { nodes: nodes.clone(), index, ..Scene::default() });
     }
-    FINDER.mask_outline(&mut nodes);
+    FINDER.mask_outline(&mut nodes, &mut Default::default());
     view::find(&nodes, "button pay", 5);
     view::markdown(&view::main_content(nodes.clone()));
     view::without_styles(&nodes);

@@ -11,8 +11,7 @@ pub const BARRIER: char = '\u{1e}';
 /// How many bytes after its label a secret may stand: a sentence or two of instructions.
 const REACH: usize = 320;
 
-pub fn find(text: &str, spans: &mut Vec<Span>) {
-    let hits = WORDS.find(text);
+pub fn find(text: &str, hits: &[Hit], spans: &mut Vec<Span>) {
     // For each kind of search, how far it has read, so that many labels do not read one stretch many times.
     let mut read_to = [0; 5];
     let mut last_verifying = None;
@@ -54,7 +53,7 @@ pub fn find(text: &str, spans: &mut Vec<Span>) {
         }
         let searches: [(Kind, Search); 5] = [
             (Kind::RECOVERY_CODES, lists::recovery_codes),
-            (Kind::SEED_PHRASE, lists::seed_phrase),
+            (Kind::SEED_PHRASE, |text, _, at| lists::seed_phrase(text, at)),
             (Kind::KEY | Kind::RECOVERY_CODES, lone_key),
             (Kind::ONE_TIME_CODE, lone_code),
             (Kind::SECOND_FACTOR | Kind::KEY, setup_key),
@@ -182,8 +181,9 @@ fn is_abbreviated(text: &str, hit: &Hit) -> bool {
 pub fn word_starts(text: &str, range: Span) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let joins = |byte: u8| byte.is_ascii_alphanumeric() || b"_-/+.,@=#$%&?".contains(&byte);
-    let opens =
-        move |at: usize| bytes[at].is_ascii_alphanumeric() || bytes[at] >= 0xc0 && at > 0 && bytes[at - 1] == b'\n';
+    let opens = move |at: usize| {
+        bytes[at].is_ascii_alphanumeric() || bytes[at] >= 0xc0 && text[..at].ends_with(['\n', '「', '：'])
+    };
     range.filter(move |&at| opens(at) && (at == 0 || !joins(bytes[at - 1])))
 }
 

@@ -2,7 +2,7 @@
 
 use super::labelled::BARRIER;
 use super::value::is_random;
-use super::{Span, before, follows_reference, run_end};
+use super::{Span, follows_reference, run_end};
 use crate::words::Hit;
 
 /// Steps over spaces, bullets and an item's number.
@@ -91,19 +91,15 @@ const PROSE: &[&str] = &[
     "vous", "und", "die", "der", "per", "non", "para", "uma",
 ];
 
-/// Twelve or more short words in small letters or hiragana, or single ideographs, with nothing but numbers between them.
-pub fn seed_phrase(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
+/// Twelve or more short words in small letters, hiragana or Hangul, or single ideographs, with nothing but numbers between them.
+pub fn seed_phrase(text: &str, at: usize) -> Option<Vec<Span>> {
     let mut words: Vec<Span> = Vec::new();
     let mut start = next_item(text, at);
-    if before(text, at, 2).starts_with(|c: char| c.is_alphabetic())
-        && !text[..at].ends_with('\n')
-        && !before(text, at, 4).contains("is")
-    {
-        return None;
-    }
+    let is_in_sentence = text[..at].trim_end_matches(' ').ends_with(char::is_alphabetic);
     let (is_letter, lengths): (fn(&char) -> bool, _) = match text[start..].chars().next()? {
         '一'..='鿿' => (|c| matches!(c, '一'..='鿿'), 1..=1),
         'ぁ'..='ゖ' => (|c| matches!(c, 'ぁ'..='ゖ'), 3..=9),
+        '가'..='힣' => (|c| matches!(c, '가'..='힣'), 2..=4),
         _ => (|c| c.is_lowercase(), 3..=9),
     };
     while words.len() < 33 {
@@ -115,6 +111,12 @@ pub fn seed_phrase(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
         words.push(start..start + length);
         start = next_item(text, start + length);
     }
+    // Korean prose is made of such words too, but ends in a stop.
+    let end = words.last()?.end;
+    if text[..end].ends_with(|c| matches!(c, '가'..='힣')) && !text[end..].is_empty() && !text[end..].starts_with('\n')
+    {
+        words.retain(|word| text[word.end..end].contains('\n'));
+    }
     // One span where only spaces part them, so that the count of words does not show either.
     let count = words.len();
     words.dedup_by(|next, kept| {
@@ -122,5 +124,5 @@ pub fn seed_phrase(text: &str, _: &Hit, at: usize) -> Option<Vec<Span>> {
         kept.end = if joins { next.end } else { kept.end };
         joins
     });
-    (count >= 12).then_some(words)
+    (count >= 12 && (!is_in_sentence || words.len() == 1)).then_some(words)
 }

@@ -1,5 +1,6 @@
 //! Masks secrets in text.
 
+mod captions;
 mod formats;
 mod guessed;
 mod json;
@@ -8,6 +9,7 @@ mod labelled;
 mod lists;
 mod numbers;
 mod outline;
+mod places;
 #[cfg(test)]
 mod tests;
 mod told;
@@ -19,8 +21,9 @@ use std::sync::LazyLock;
 
 pub use self::guessed::questions;
 use self::known::Known;
+pub use self::places::Places;
 use crate::page::{MASK, Node};
-use crate::words::{Kind, LISTS, Lexicon};
+use crate::words::{Hit, Kind, LISTS, Lexicon};
 
 /// A range of bytes to hide.
 type Span = Range<usize>;
@@ -63,8 +66,8 @@ impl Finder {
 
     /// Masks `name`, `value`, `hint` and `url` of each node, judged in the whole outline.
     /// Returns each hidden piece of text, as it stood, with the index of its node.
-    pub fn mask_outline(&self, nodes: &mut [Node]) -> Vec<(usize, String)> {
-        outline::mask(self, nodes)
+    pub fn mask_outline(&self, nodes: &mut [Node], places: &mut Places) -> Vec<(usize, String)> {
+        outline::mask(self, nodes, places)
     }
 
     /// Masks a JSON document by its key names as well as its strings.
@@ -83,9 +86,13 @@ impl Finder {
     }
 
     fn find(&self, text: &str) -> Vec<Span> {
+        self.find_among(text, &WORDS.find(text))
+    }
+
+    fn find_among(&self, text: &str, hits: &[Hit]) -> Vec<Span> {
         let mut spans = Vec::new();
         self.find_by_shape(text, &mut spans);
-        labelled::find(text, &mut spans);
+        labelled::find(text, hits, &mut spans);
         told::find_glued(text, &mut spans);
         tidy(text, spans)
     }

@@ -2,7 +2,7 @@
 
 use super::labelled::{BARRIER, kinds_named};
 use super::value::{Link, secret_at};
-use super::{Finder, Span, guessed, hide, tidy};
+use super::{Finder, Places, Span, WORDS, captions, guessed, hide, tidy};
 use crate::page::{Node, Role, States, subtree_end};
 use crate::words::Kind;
 
@@ -28,11 +28,18 @@ impl Part {
 /// A span of one part of one node.
 type Find = (usize, Part, Span);
 
-pub fn mask(finder: &Finder, nodes: &mut [Node]) -> Vec<(usize, String)> {
+pub fn mask(finder: &Finder, nodes: &mut [Node], places: &mut Places) -> Vec<(usize, String)> {
     let mut finds = in_columns(nodes);
+    finds.extend(
+        captions::find(nodes)
+            .into_iter()
+            .map(|(index, end)| (index, if nodes[index].value.is_empty() { Part::Name } else { Part::Value }, 0..end)),
+    );
     let document = Document::spaced(nodes);
-    let found = finder.find(&document.text);
-    document.place(guessed::find(&document.text[..document.seen_end], &found), &mut finds);
+    let (hits, seen) = (WORDS.find(&document.text), &document.text[..document.seen_end]);
+    let mut found = finder.find_among(&document.text, &hits);
+    found.extend(guessed::find(seen, &hits, &found));
+    places.keep_hidden(seen, &mut found);
     document.place(found, &mut finds);
     let (glued, mut spans) = (Document::glued(nodes), Vec::new());
     finder.find_by_shape(&glued.text, &mut spans);
@@ -158,7 +165,7 @@ impl Document {
         document
     }
 
-    /// Cuts sorted spans of the text into spans of the nodes' parts.
+    /// Cuts spans of the text into spans of the nodes' parts.
     fn place(&self, spans: Vec<Span>, finds: &mut Vec<Find>) {
         for span in spans {
             let first = self.pieces.partition_point(|piece| piece.2.end <= span.start);

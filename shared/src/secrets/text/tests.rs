@@ -19,7 +19,7 @@ fn line(depth: u16, role: Role, name: &str) -> Node {
 }
 
 fn hidden(finder: &Finder, mut nodes: Vec<Node>) -> Vec<String> {
-    finder.mask_outline(&mut nodes).into_iter().map(|(_, piece)| piece).collect()
+    finder.mask_outline(&mut nodes, &mut Places::default()).into_iter().map(|(_, piece)| piece).collect()
 }
 
 #[test]
@@ -62,6 +62,33 @@ fn secrets_are_found_where_people_tell_them() {
 }
 
 #[test]
+fn keys_codes_and_seeds_are_found_in_prose() {
+    check("Did the API key change?\nYes, yesterday. Use «rq_7Tq0Zr52VxLb9NcW4yHd81Pe» from now on.");
+    check("Take the recovery code «6mw2-q8zk-4tdr», it works once.");
+    check(
+        "The twelve words «were orbit salad mimic tunnel frost ladder coyote ribbon enact velvet harbor pulse», in order.",
+    );
+    check("I made an app password, here: «kzvdrmtqhwxnbpla». Mind the responsibilities.");
+    check("복구 구문\n«가방 단추 호랑이 저녁 그늘 수박 편지 마당 연필 시골 바람 토끼»\n종이에 순서대로 적어 주세요.");
+    check("password\nvarchar(255)");
+    check("What's the PIN?\n«6093». Delete this afterwards.");
+    check("The API key was rotated in c82e5d10-4b7a-49f3-8e26-1d90a7f3b654, see docs.example/keys/Rotation2027Guide.");
+}
+
+#[test]
+fn a_short_secret_stays_masked_in_its_place_but_not_by_its_value() {
+    let mut places = Places::default();
+    let mut hidden = |texts: &[&str]| {
+        let mut nodes: Vec<Node> = texts.iter().map(|text| line(0, Role::Text, text)).collect();
+        Finder::default().mask_outline(&mut nodes, &mut places)
+    };
+    assert_eq!(hidden(&["Here is your PIN", "For your debit card", "8352"]), [(2, "8352".to_owned())]);
+    let typed = "and so on ".repeat(60);
+    let later = hidden(&["Here is your PIN", &typed, "For your debit card", "8352", "Guesses", "8351", "8352"]);
+    assert_eq!(later, [(3, "8352".to_owned())]);
+}
+
+#[test]
 fn a_colon_reaches_into_the_next_row() {
     let mut nodes = vec![line(0, Role::Text, "Voici votre code de connexion :"), line(0, Role::Table, "")];
     nodes.extend([line(1, Role::Row, ""), line(2, Role::Cell, ""), line(3, Role::Text, "5827")]);
@@ -73,7 +100,8 @@ fn documentation_and_code_stay_readable() {
     check("password: String, token = get_token(user); api_key = os.environ[\"API_KEY\"]; secret: Option<u64>");
     check("API key: sk_¦live_xxxxxxxxxxxxxxxx, Bearer YOUR_API_TOKEN, postgres://user:password@host/db");
     check("Password: required. Password last changed 2026-03-01. The PIN has 4 digits. Promo code: SAVE2026");
-    check("[textbox Password = ‹masked›]@e1234 [button Show PIN]@e4821 sk-learn-tutorial-for-beginners-2026");
+    check("[textbox Password @e1234][button Go @e7]\n[textbox API key @e98765432][button Copy @e1]");
+    check("[textbox Password = ‹masked› @e1234][button Show PIN @e4821] sk-learn-tutorial-for-beginners-2026");
 }
 
 #[test]
@@ -83,6 +111,17 @@ fn a_secret_may_span_nodes() {
     assert_eq!(hidden(&finder, lines(&["5555", "5555", "5555", "4444", "Sam"])), ["5555", "5555", "5555", "4444"]);
     assert_eq!(hidden(&finder, lines(&["Security code", "7", "3", "9", "1", "5", "8"])).concat(), "739158");
     assert_eq!(hidden(&finder, lines(&["plum-", "Otter"])), ["plum-", "Otter"]);
+}
+
+#[test]
+fn a_caption_may_follow_its_secret() {
+    let hidden =
+        |texts: &[&str]| hidden(&Finder::default(), texts.iter().map(|text| line(0, Role::Text, text)).collect());
+    assert_eq!(hidden(&["Office", "wqhd nrzt kbpe yxmv", "This is your app password"]), ["wqhd nrzt kbpe yxmv"]);
+    assert_eq!(hidden(&["Box-A4F0", "Network", "puffinsandpasties", "Wi-Fi password"]), ["puffinsandpasties"]);
+    assert_eq!(hidden(&["962CVC"]), ["962"]);
+    assert_eq!(hidden(&["Order number", "4410", "PIN", "5678"]), ["5678"]);
+    assert!(hidden(&["Username", "jdoe2024x", "Password", "••••••••"]).is_empty());
 }
 
 #[test]
@@ -140,7 +179,7 @@ proptest! {
             ..line(0, Role::Text, text)
         };
         let mut nodes: Vec<Node> = texts.iter().map(node).collect();
-        for (index, piece) in Finder::default().mask_outline(&mut nodes) {
+        for (index, piece) in Finder::default().mask_outline(&mut nodes, &mut Places::default()) {
             prop_assert!(texts[index].0.contains(&piece) && nodes[index].name.contains(MASK));
         }
     }

@@ -15,6 +15,28 @@ const SHORTEST_REMARK: usize = 14;
 const SIGNS: &[char] = &['!', '@', '#', '$', '%', '^', '&', '*', '+', '=', '~', '?'];
 
 pub fn find(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
+    short_secret(text, label, kinds).or_else(|| long_secret(text, label, kinds))
+}
+
+/// A key or a recovery code has a shape of its own, so it counts anywhere in the prose that follows its name.
+fn long_secret(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
+    let (shortest, reach) = match kinds {
+        _ if kinds.contains(Kind::RECOVERY_CODES) => (9, SENTENCE_REACH / 2),
+        _ if kinds.contains(Kind::KEY) => (20, SENTENCE_REACH + SENTENCE_REACH / 2),
+        _ => return None,
+    };
+    let rest = &text[label.end..text.ceil_char_boundary(label.end + reach)];
+    let prose = rest.split(BARRIER).next()?.split(" | ").next()?.split(MASK).next()?;
+    word_starts(text, label.end..label.end + prose.len()).find_map(|at| {
+        let span = secret_at(text, at, Kind::KEY, Link::Paired)?;
+        let word = &text[span.clone()];
+        let is_hash = word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') && word.len() != 32;
+        let is_coded = word.len() >= shortest && is_random(word) && word.contains(|c: char| c.is_ascii_digit());
+        (is_coded && !is_hash && !word.contains(['/', '.']) && !follows_reference(text, at)).then_some(span)
+    })
+}
+
+fn short_secret(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
     let kinds = kinds & (Kind::PASSWORD | Kind::PIN | Kind::CARD_CODE | Kind::ONE_TIME_CODE | Kind::BANK_ACCOUNT);
     if kinds.is_empty() {
         return None;
@@ -31,7 +53,7 @@ pub fn find(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
 }
 
 /// How much a word looks like a password.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 enum Likeness {
     /// Letters and digits, as in a user's name or a product's.
     Possible,
@@ -100,8 +122,10 @@ fn below(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
             return None;
         }
         let is_free = above.is_none_or(|above| above.len() >= SHORTEST_REMARK);
+        let is_asked = own_line.contains(['?', '？']);
+        let is_whole = |span: &Span| span.end + 1 >= end || is_asked && above.is_none() && ends_clause(text, span);
         let value_at = |at: usize| {
-            let is_reply = own_line.contains(['?', '？']) && is_introduced(text, at);
+            let is_reply = is_asked && is_introduced(text, at);
             let password = password_at(text, at).filter(|(_, likeness)| match likeness {
                 Likeness::Strong => at == start || is_reply,
                 Likeness::Possible => at == start && is_free && above.is_none() || is_reply,
@@ -110,7 +134,7 @@ fn below(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
             // The bank's name often stands before an account's number.
             let is_placed = at == start && is_free || is_reply || above.is_none() && kinds == Kind::BANK_ACCOUNT;
             let number = || number_at(text, at, kinds - Kind::PASSWORD).filter(|_| is_placed);
-            password.filter(|_| kinds.contains(Kind::PASSWORD)).or_else(number).filter(|span| span.end + 1 >= end)
+            password.filter(|_| kinds.contains(Kind::PASSWORD)).or_else(number).filter(is_whole)
         };
         if let Some(span) = word_starts(text, start..end).find_map(value_at) {
             return Some(span);
@@ -120,17 +144,24 @@ fn below(text: &str, label: &Hit, kinds: Kind) -> Option<Span> {
     None
 }
 
-/// A line below the label that is sixteen small letters and no word, whole or in fours.
+/// Sixteen small letters that are no word, after the label: whole, or in fours on a line of their own.
 pub fn app_password(text: &str, label: &Hit) -> Option<Span> {
-    let is_one = |line: &&str| {
-        let is_whole = line.len() == 16 && line.matches(['a', 'e', 'i', 'o', 'u']).count() <= 4 && !line.contains(' ');
-        let is_in_fours = line.len() == 19 && line.split([' ', '-']).all(|group| group.len() == 4);
-        (is_whole || is_in_fours) && line.bytes().all(|byte| byte.is_ascii_lowercase() || b" -".contains(&byte))
+    let is_whole = |word: &&str| {
+        let is_small = word.len() == 16 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        is_small && word.matches(['a', 'e', 'i', 'o', 'u', 'y']).count() <= 3
     };
     let rest = &text[label.end..text.ceil_char_boundary(label.end + LINES_REACH)];
-    let line = rest.split('\n').skip(1).take(LINES_BELOW).find(is_one)?;
-    let start = label.end + rest.find(line)?;
-    Some(start..start + line.len())
+    let in_sentence = rest.lines().next()?.split(|c: char| !c.is_ascii_alphanumeric()).find(is_whole);
+    let password =
+        in_sentence.or_else(|| rest.split('\n').skip(1).take(LINES_BELOW).find(|line| is_app_password(line)))?;
+    let start = label.end + rest.find(password)?;
+    Some(start..start + password.len())
+}
+
+pub fn is_app_password(line: &str) -> bool {
+    let is_whole = line.len() == 16 && line.matches(['a', 'e', 'i', 'o', 'u']).count() <= 4 && !line.contains(' ');
+    let is_in_fours = line.len() == 19 && line.split([' ', '-']).all(|group| group.len() == 4);
+    (is_whole || is_in_fours) && line.bytes().all(|byte| byte.is_ascii_lowercase() || b" -".contains(&byte))
 }
 
 /// "Use Tq7!marlowe as your password"

@@ -23,6 +23,9 @@ const LONGEST_LOOK: usize = 256;
 /// The secret of one of the `kinds` that starts at `at`.
 pub fn secret_at(whole: &str, at: usize, kinds: Kind, link: Link) -> Option<Span> {
     let text = &whole[..whole.ceil_char_boundary(at + LONGEST_LOOK)];
+    if text[at..].starts_with("@e") && text[run_end(text, at + 2, |byte| byte.is_ascii_digit())..].starts_with(']') {
+        return None;
+    }
     let wants = |wanted: Kind| kinds.intersects(wanted).then_some(());
     let codes = Kind::PIN | Kind::ONE_TIME_CODE | Kind::RECOVERY_CODES;
     let end = None
@@ -156,14 +159,14 @@ fn password(text: &str, at: usize, link: Link) -> Option<usize> {
         quote.and_then(|quote| text[at..].lines().next()?.split_once(quote)).map(|(inside, _)| inside.trim_end());
     let value = quoted.filter(|inside| inside.matches(' ').count() <= 3).unwrap_or_else(|| {
         let end = run_end(text, at, |byte| byte.is_ascii_graphic() && !stops(byte));
-        let word = text[at..end].split("]@e").next().unwrap_or_default();
-        word.trim_end_matches(['.', ',', ';', ')', ']', '}', '\'', ':'])
+        text[at..end].trim_end_matches(['.', ',', ';', ')', ']', '}', '\'', ':'])
     });
     let end = at + value.len();
     let has = |test: fn(&u8) -> bool| value.bytes().any(|byte| test(&byte));
     let (has_digit, has_letter) = (has(u8::is_ascii_digit), has(u8::is_ascii_alphabetic));
     let is_code = quoted.is_none()
-        && (value.starts_with(['&', '/', '(', '-', '=', '>', ':'])
+        && (text[end..].starts_with(')') && value.split_once('(').is_some_and(|(_, size)| size.parse::<u16>().is_ok())
+            || value.starts_with(['&', '/', '(', '-', '=', '>', ':'])
             || ["::", "(", "<", "[", "://"].iter().any(|sign| value.contains(sign)) && !is_random(value));
     let is_address = value.split_once('@').is_some_and(|(_, host)| {
         host.rsplit_once('.').is_some_and(|(_, top)| top.bytes().all(|byte| byte.is_ascii_lowercase()))
@@ -191,11 +194,15 @@ fn password(text: &str, at: usize, link: Link) -> Option<usize> {
         is_set_off && !is_identifier && !is_remark && !is_sentence && !value.starts_with(is_unspaced)
     };
     let is_number = !has_letter && value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_run_together = value.len() >= 15 && value.bytes().all(|byte| byte.is_ascii_lowercase());
     let fits = match link {
         Link::Nearby => false,
         Link::Next => is_strong && value.len() >= 8 || is_number && value.len() >= 6,
         Link::Paired if quoted.is_some() && value.len() >= 8 && is_word() => true,
-        Link::Paired => is_strong || ends_line && (is_phrase || is_number || value.len() >= 10 && is_random(value)),
+        Link::Paired => {
+            is_strong
+                || ends_line && (is_phrase || is_number || is_run_together || value.len() >= 10 && is_random(value))
+        }
         Link::Assigned => is_strong || is_phrase || is_number || value.len() >= 10 && is_random(value) || is_word(),
     };
     fits.then_some(end)
