@@ -7,7 +7,7 @@ use super::surroundings::Surroundings;
 use super::verdict::{DELETING, LONGEST_COMMAND};
 use crate::Category::{self, Deletion, Payment, SecretChange};
 use crate::learnt::{CLICKS, Evidence};
-use crate::page::{Role, Scene};
+use crate::page::{MASK, Role, Scene, subtree_end};
 use crate::words::Kind;
 
 /// By the number of doubts, of which grave surroundings take one away. Half of the cases that it learnt from are risky, and few real clicks are.
@@ -20,12 +20,19 @@ pub fn is_wanted(scene: &Scene, control: &Control, labels: &[Label], around: &Su
         |label: &Label| label.is_harmless() && label.amount.is_none() && (label.is_one_phrase || label.dismisses);
     let only_agrees = labels.iter().all(|label| label.is_one_phrase && label.has(Kind::CONFIRM));
     match control.manner {
+        // A secret that is shown commands nothing, however grave its company.
+        _ if !scene.node().role.is_control() && shows_only_a_mask(scene) => false,
         Manner::Button => around.warns() || !labels.iter().all(is_plain),
         // Mere text, which an agent clicks to select it.
         Manner::Link if scene.node().role != Role::Link && !only_agrees => false,
         Manner::Link | Manner::Switch => !is_held && (around.warns() || only_agrees),
         _ => false,
     }
+}
+
+fn shows_only_a_mask(scene: &Scene) -> bool {
+    let own = &scene.nodes[scene.index..subtree_end(&scene.nodes, scene.index)];
+    own.iter().map(|node| node.name.trim()).filter(|name| !name.is_empty()).eq([MASK])
 }
 
 pub struct Opinion {
