@@ -205,6 +205,7 @@ fn site_rules_hold_through_redirects_clicks_and_frames() {
         assert_eq!(session.refused(action, args).code, Code::OriginNotAllowed, "{action}");
     }
     session.ok("list_tabs", json!({}));
+    assert_eq!(session.ok("batch", json!({"steps": [{"action": "list_tabs"}]}))["results"][0]["from"], json!(null));
 
     let page = site.page(&format!(
         "<a href='{denied}'>Go</a><br><iframe src='{denied}' style='position:fixed;left:0;top:50px'></iframe>"

@@ -6,7 +6,7 @@ use tabwarden_shared::{Error, Result, error, fail};
 
 use super::perform;
 use super::report::Before;
-use crate::guard::Turn;
+use crate::guard::{Turn, sites};
 
 const MAX_STEPS: usize = 200;
 
@@ -34,7 +34,7 @@ pub async fn batch(turn: &Turn<'_>, args: Batch) -> Result<Value> {
     let tab_now = || turn.session.tab(turn.common.tab_id).ok();
     let mut before = tab_now().map(|tab| Before::now(&tab));
     let (mut results, mut failure, mut completed) = (Vec::new(), None, 0);
-    let mut known_address = tab_now().map(|tab| tab.url());
+    let mut known_address = tab_now().map(|tab| tab.url()).filter(|url| sites::is_address_open(turn, url));
     let (mut has_acted, mut has_looked) = (false, false);
     for Request { action, common } in requests {
         let spec = action.spec();

@@ -10,7 +10,8 @@ use crate::learnt::{CLICKS, Evidence};
 use crate::page::{MASK, Role, Scene, subtree_end};
 use crate::words::Kind;
 
-/// By the number of doubts, of which grave surroundings take one away. Half of the cases that it learnt from are risky, and few real clicks are.
+/// By the number of doubts, of which grave surroundings take one away. Half of the cases that it learnt from are risky,
+/// and few real clicks are.
 const SURE_OF_RISK: [f32; 3] = [0.65, 0.88, 0.96];
 const SURE_OF_NONE: f32 = 0.2;
 

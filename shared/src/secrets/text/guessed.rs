@@ -80,7 +80,8 @@ pub fn words_with_digits(text: &str) -> impl Iterator<Item = Span> {
     })
 }
 
-/// A hash, a UUID, a name from source code, the first of a row's cells, or a value whose label makes it public. Only the rules mask those.
+/// A hash, a UUID, a name from source code, the first of a row's cells, or a value whose label makes it public.
+/// Only the rules mask those.
 fn is_public(text: &str, span: &Span) -> bool {
     let value = &text[span.clone()];
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || b"- ".contains(&byte));

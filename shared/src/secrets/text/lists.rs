@@ -91,7 +91,8 @@ const PROSE: &[&str] = &[
     "vous", "und", "die", "der", "per", "non", "para", "uma",
 ];
 
-/// Twelve or more short words in small letters, hiragana or Hangul, or single ideographs, with nothing but numbers between them.
+/// Twelve or more short words in small letters, hiragana or Hangul, or single ideographs, with nothing but numbers
+/// between them.
 pub fn seed_phrase(text: &str, at: usize) -> Option<Vec<Span>> {
     let mut words: Vec<Span> = Vec::new();
     let mut start = next_item(text, at);
