@@ -3,10 +3,10 @@
 use super::labelled::kinds_named;
 use super::lists::seed_phrase;
 use super::told::is_app_password;
-use super::value::{Link, secret_at};
-use super::{Span, WORDS, follows_reference, run_end};
+use super::value::{Link, is_no_value, secret_at};
+use super::{follows_reference, run_end};
 use crate::page::{MASK, Node, Role};
-use crate::words::{Kind, kinds_of};
+use crate::words::Kind;
 
 /// In bytes.
 const LONGEST_VALUE: usize = 200;
@@ -54,20 +54,20 @@ fn may_be_value(text: &str) -> bool {
     has_digit(first) || text.len() >= 15 && text.bytes().all(|byte| byte.is_ascii_lowercase() || b" -".contains(&byte))
 }
 
+fn is_all_secret(text: &str, kinds: Kind) -> bool {
+    secret_at(text, 0, kinds, Link::Paired).is_some_and(|span| span.end == text.len())
+}
+
 fn is_whole(text: &str, kinds: Kind) -> bool {
-    let is_all = |span: &Span| span.end == text.len();
     let is_year = text.parse().is_ok_and(|year: u32| (1950..2050).contains(&year));
-    !is_year && secret_at(text, 0, kinds, Link::Paired).is_some_and(|span| is_all(&span))
+    !is_year && is_all_secret(text, kinds)
         || kinds.contains(Kind::PASSWORD) && is_app_password(text)
-        || kinds.contains(Kind::SEED_PHRASE) && seed_phrase(text, 0).is_some_and(|words| is_all(&words[0]))
+        || kinds.contains(Kind::SEED_PHRASE) && seed_phrase(text, 0).is_some_and(|words| words[0].end == text.len())
 }
 
 /// Whether the name has its value after it, shown or not.
 fn is_answer(text: &str, kinds: Kind) -> bool {
-    let is_remark = text.len() <= 16 && kinds_of(&WORDS.find(text)).contains(Kind::NO_VALUE);
-    is_remark
-        || text.starts_with(['•', '*', '●', '‹'])
-        || secret_at(text, 0, kinds, Link::Paired).is_some_and(|span| span.end == text.len())
+    text.len() <= 16 && is_no_value(text) || text.starts_with(['•', '*', '●', '‹']) || is_all_secret(text, kinds)
 }
 
 /// On one line, a dash, an arrow, a bracket or nothing at all stands between. A mere space would make it a sentence.

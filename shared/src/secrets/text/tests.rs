@@ -71,6 +71,7 @@ fn keys_codes_and_seeds_are_found_in_prose() {
     check("I made an app password, here: «kzvdrmtqhwxnbpla». Mind the responsibilities.");
     check("복구 구문\n«가방 단추 호랑이 저녁 그늘 수박 편지 마당 연필 시골 바람 토끼»\n종이에 순서대로 적어 주세요.");
     check("password\nvarchar(255)");
+    check("Password: «Xk9$qT7w(42»)");
     check("What's the PIN?\n«6093». Delete this afterwards.");
     check("The API key was rotated in c82e5d10-4b7a-49f3-8e26-1d90a7f3b654, see docs.example/keys/Rotation2027Guide.");
 }

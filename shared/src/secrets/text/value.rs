@@ -144,6 +144,11 @@ pub fn grouped_key(text: &str, at: usize, link: Link) -> Option<usize> {
     (groups >= 4 && !is_prose && (has_letter || link > Link::Nearby) && !is_placeholder(value)).then_some(end)
 }
 
+/// A word that stands where a value could, such as "hidden" or "varchar".
+pub fn is_no_value(text: &str) -> bool {
+    WORDS.find(text).iter().any(|hit| hit.kind.contains(Kind::NO_VALUE))
+}
+
 fn password(text: &str, at: usize, link: Link) -> Option<usize> {
     let lead = &text[..at];
     let quote = match lead.chars().next_back() {
@@ -165,7 +170,7 @@ fn password(text: &str, at: usize, link: Link) -> Option<usize> {
     let has = |test: fn(&u8) -> bool| value.bytes().any(|byte| test(&byte));
     let (has_digit, has_letter) = (has(u8::is_ascii_digit), has(u8::is_ascii_alphabetic));
     let is_code = quoted.is_none()
-        && (text[end..].starts_with(')') && value.split_once('(').is_some_and(|(_, size)| size.parse::<u16>().is_ok())
+        && (value.split_once('(').is_some_and(|(name, size)| size.parse::<u16>().is_ok() && is_no_value(name))
             || value.starts_with(['&', '/', '(', '-', '=', '>', ':'])
             || ["::", "(", "<", "[", "://"].iter().any(|sign| value.contains(sign)) && !is_random(value));
     let is_address = value.split_once('@').is_some_and(|(_, host)| {
