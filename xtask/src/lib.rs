@@ -60,8 +60,8 @@ impl Bundle<'_> {
     }
 }
 
-/// The probe's files, with `main.js` last, as a function that the worker injects. That is quicker than a file, which
-/// the browser would read each time. It runs again whenever the worker has lost a document's port, and then only connects.
+/// The probe's files, with `main.js` last, as a function that the worker injects. It runs again whenever the worker
+/// has lost a document's port, and then only connects.
 fn probe(mut parts: Files) -> Vec<u8> {
     parts.retain(|name, _| name.ends_with(".js"));
     let main = parts.remove("main.js");
@@ -98,6 +98,8 @@ mod tests {
     fn the_probe_is_its_scripts_in_name_order_with_main_last() {
         let parts = [("z.js", "Z"), ("main.js", "M"), ("a.js", "A"), ("types.d.ts", "T")];
         let script = probe(parts.map(|(name, text)| (name.to_owned(), text.into())).into());
-        assert!(String::from_utf8(script).unwrap().contains("strict\";\nA\nZ\nM\n})"));
+        let expected = "globalThis.tabwardenInjected = () => {\nglobalThis.tabwardenProbe ?? (() => {\"use strict\";\n\
+                        A\nZ\nM\n})();\nglobalThis.tabwardenProbe.connect();\n};\n";
+        assert_eq!(script, expected.as_bytes());
     }
 }

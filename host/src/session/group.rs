@@ -38,7 +38,7 @@ impl Session {
                     created => created?,
                 };
             let id = created["id"].as_i64().ok_or_else(|| error!(BrowserError, "the browser opened no tab"))?;
-            // Drawing a window that nobody sees takes a tenth of each load. Its tabs are drawn all the same.
+            // Drawing a window that nobody sees takes up to a tenth of each load. Its tabs are drawn all the same.
             if browser.is_headless() {
                 browser.tell("windows.update", json!([created["windowId"], {"state": "minimized"}]));
             }
