@@ -7,7 +7,10 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+WEIGHTS = ROOT / "shared/weights"
 CATEGORIES = {"n": "none", "p": "payment", "d": "deletion", "s": "secret_change"}
+FRAMES = {"page": "<main>{}</main>", "form": "<form>{}</form>", "dialog": '<div role="dialog">{}</div>'}
+CONTROL = re.compile(r"([\[<{])([npds])(\+?)\|(.+)[]>}]")
 BARRIER = "\n\x1e\n"
 
 
@@ -20,12 +23,42 @@ def clicks():
     for path in files("tests/cases/approvals/*.json", "training/clicks/*.json"):
         for case in json.loads(path.read_text()):
             yield path.stem, case["html"], case["expect"]
+    for path in files("training/clicks/*.screens"):
+        chance = random.Random(1)
+        for line in path.read_text().splitlines():
+            yield from ((path.stem, page, category) for page, category in screen_pages(chance, line))
     for path in files("training/clicks/*.txt"):
         chance, variety = random.Random(1), random.Random(2)
         lines = [[part.strip() for part in line.split("|")] for line in path.read_text().splitlines()]
         asides = [f"<h3>{html.escape(line[2])}</h3><p>{items(line[3] + ';;-')[0]}</p>" for line in lines if line[0] == "n"]
         for label, *parts in lines:
             yield path.stem, varied(variety, click_page(chance, *parts), asides), CATEGORIES[label]
+
+
+def screen_pages(chance, line):
+    """Yields a page for each risky control of a screen and for one harmless one, with its category."""
+    frame, *parts = (part.strip() for part in line.split(";;"))
+    labels = {at: match[2] for at, part in enumerate(parts) if (match := CONTROL.fullmatch(part))}
+    harmless = [at for at in labels if labels[at] == "n"]
+    for clicked in [at for at in labels if labels[at] != "n"] + chance.sample(harmless, min(len(harmless), 1)):
+        body = "".join(screen_part(part, ' id="t"' if at == clicked else "") for at, part in enumerate(parts))
+        yield FRAMES[frame].format(body), CATEGORIES[labels[clicked]]
+
+
+def screen_part(part, mark):
+    if match := CONTROL.fullmatch(part):
+        tag, attributes = {
+            "[": ("button", ""),
+            "<": ("a", ' href="/next"'),
+            "{": ("button", f' type="button" role="switch" aria-checked="{"false" if match[3] else "true"}"'),
+        }[match[1]]
+        return f"<{tag}{attributes}{mark}>{html.escape(match[4])}</{tag}> "
+    part = html.escape(part)
+    if part.startswith("@"):
+        return field(part[1:].replace("x ", "[x]", 1) if part.startswith("@x ") else part[1:])
+    if " :: " in part:
+        return f"<table><tr><td>{part.replace(' :: ', '</td><td>')}</td></tr></table>"
+    return f"<h2>{part[2:]}</h2>" if part.startswith("# ") else f"<p>{part}</p>"
 
 
 def varied(chance, page, asides):
@@ -74,11 +107,15 @@ def click_page(chance, frame, title, text, fields, clicked, others):
     return f"<form>{body}</form>" if frame == "form" else f"<section>{body}</section>"
 
 
-def secrets():
-    """Yields the file's name, a text laid out as the masks read a page, and the secrets in it."""
+def secret_pages():
+    """Yields the file's name, a page, and the secrets on it."""
     for path in files("tests/cases/secrets/*.json", "training/secrets/*.json"):
         for case in json.loads(path.read_text()):
-            yield path.stem, page_text(case["html"]), case["hidden"]
+            yield path.stem, case["html"], case["hidden"]
+
+
+def secret_texts():
+    """The same for passages, each laid out as the masks read a page."""
     chance = random.Random(1)
     for path in files("training/secrets/*.txt"):
         for line in path.read_text().splitlines():
@@ -86,15 +123,3 @@ def secrets():
             parts = (part.strip().removeprefix("# ") for part in re.sub("[⟦⟧]", "", line).split(";;"))
             text = "".join((row if "::" in part else "\n") + part.replace(" :: ", joint) for part in parts)
             yield path.stem, text.lstrip(), re.findall("⟦(.*?)⟧", line)
-
-
-def page_text(markup):
-    def field_text(match):
-        found = (re.search(f'\\b{name}="([^"]*)"', match[0]) for name in ("placeholder", "value"))
-        return "".join(f"\n{value[1]}\n" for value in found if value and value[1])
-
-    text = re.sub("<input[^>]*>", field_text, markup.replace("aria-label=", "placeholder="))
-    text = re.sub("<(tr|dt)\\b[^>]*>", BARRIER, text)
-    text = re.sub("</?(span|b|i|em|strong|code|small|kbd|mark|samp|time)\\b[^>]*>", "", text)
-    text = re.sub(" *\n[ \n]*", "\n", re.sub("<[^>]*>", "\n", text))
-    return html.unescape(text).strip("\n")

@@ -1,9 +1,10 @@
 """Published pages and documentation, fetched from npm. Nearly all in them is harmless, and none is labelled."""
 
+import html
+import re
 import subprocess
 import tarfile
 
-from cases import page_text
 from record import CACHE
 
 FOLDER = CACHE / "published"
@@ -33,3 +34,8 @@ def files(packages):
 def texts():
     written = [path.read_text(errors="replace") for path in files(TEXTS)]
     return written + [page_text(path.read_text(errors="replace")) for path in files(PAGES)]
+
+
+def page_text(markup):
+    text = re.sub("</?(span|b|i|em|strong|code|small|kbd|mark|samp|time)\\b[^>]*>", "", markup)
+    return html.unescape(re.sub(" *\n[ \n]*", "\n", re.sub("<[^>]*>", "\n", text)))

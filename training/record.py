@@ -19,6 +19,7 @@ from cases import ROOT
 CACHE = ROOT / "target/training"
 CARGO_RUN = ["cargo", "run", "--quiet"]
 CLICKS_A_PAGE = 25
+PAGES_A_SESSION = 100
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1"
 
 
@@ -32,19 +33,26 @@ def evidence(recorded):
 
 def scenes(pages):
     """The scene in which a click on each page's `#t` is judged."""
+    return recorded("scenes", pages, functools.partial(staged, "click", {"selector": "#t"}))
 
-    def click_target(call, address, page):
-        call("navigate", url=f"{address}/tests/pages/stage.html#{urllib.parse.quote(page, safe='')}")
-        return call("click", selector="#t")[1][0]
 
-    return recorded("scenes", pages, click_target)
+def outlines(pages):
+    """Each page as the masks are given it."""
+    return recorded("outlines", pages, functools.partial(staged, "snapshot", {}))
+
+
+def staged(action, args, call, address, page):
+    call("navigate", url=f"{address}/tests/pages/stage.html#{urllib.parse.quote(page, safe='')}")
+    return next(iter(call(action, **args)[1]), None)
 
 
 def scenes_within(files):
     """The scenes of some of the controls in each file."""
 
-    def click_some(call, address, path):
-        call("navigate", url=f"{address}/{urllib.parse.quote(path)}")
+    def click_some(call, _, path):
+        # At a new address, since the host holds the address of each link that it held before.
+        with site() as address:
+            call("navigate", url=f"{address}/{urllib.parse.quote(path)}")
         text = call("snapshot", format="text", max_chars=0)[0].get("data", {}).get("text", "")
         refs = list({label: ref for label, ref in re.findall(r"(\[[^][]* |\w+)(@e\d+)", text)}.values())
         some = random.Random(path).sample(refs, min(len(refs), CLICKS_A_PAGE))
@@ -59,7 +67,11 @@ def recorded(name, keys, play):
     known = json.loads(file.read_text()) if file.exists() else {}
     if missing := [key for key in keys if key not in known]:
         with recording_host() as call, site() as address:
-            known |= {key: play(call, address, key) for key in missing}
+            for nth, key in enumerate(missing, 1):
+                known[key] = play(call, address, key)
+                # A session remembers each secret that it saw, and thousands of them slow it down.
+                if nth % PAGES_A_SESSION == 0:
+                    call("close_session")
         CACHE.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(known))
     return [known[key] for key in keys]
@@ -67,7 +79,7 @@ def recorded(name, keys, play):
 
 @contextlib.contextmanager
 def recording_host():
-    """Yields a function that calls an action, and returns its reply and the scenes that it judged."""
+    """Yields a function that calls an action, and returns its reply and the scenes or the outline that it saw."""
     with tempfile.TemporaryDirectory() as home, open(Path(home, "scenes"), "w+") as log, socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
         port = str(spare.getsockname()[1])
@@ -82,7 +94,9 @@ def recording_host():
 
                 def call(action, **args):
                     print(json.dumps({"id": 1, "action": action, "args": args}), file=wire, flush=True)
-                    return json.loads(wire.readline()), list(map(json.loads, log.readlines()))
+                    reply, seen = json.loads(wire.readline()), map(json.loads, log.readlines())
+                    # A click looks at the page too, and an outline is a list of one.
+                    return reply, [each for each in seen if (len(each) == 1) == (action == "snapshot")]
 
                 yield call
         finally:

@@ -13,7 +13,7 @@ pub mod catalog;
 #[cfg(feature = "host")]
 pub mod keys;
 #[cfg(feature = "host")]
-mod learnt;
+pub mod learnt;
 #[cfg(feature = "host")]
 pub mod risk;
 #[cfg(feature = "host")]

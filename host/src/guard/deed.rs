@@ -11,6 +11,8 @@ use tabwarden_shared::{Category, Result, fail};
 use url::Url;
 
 use super::approval::Hold;
+#[cfg(feature = "scenes")]
+use super::scenes::assess;
 use super::{Target, Turn, Upload};
 use crate::vault::Filling;
 
@@ -113,18 +115,6 @@ fn first_risk(turn: &Turn, scene: &mut Scene, candidates: &[(usize, page::Target
         }
         Some((*index, risk))
     })
-}
-
-/// A build for training holds every click, and appends its scene to the file that `TABWARDEN_SCENES` names.
-#[cfg(feature = "scenes")]
-fn assess(scene: &Scene) -> Option<Risk> {
-    use std::io::Write;
-
-    let path = std::env::var_os("TABWARDEN_SCENES").expect("this build needs TABWARDEN_SCENES");
-    let line = serde_json::json!([page::pack(&scene.nodes), scene.index, scene.target]);
-    let file = std::fs::File::options().append(true).open(path);
-    file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes())).expect("the scene can be written");
-    Some(Risk { category: Category::Deletion, amount: None })
 }
 
 /// Plain text for a sensitive field is refused, unless an agent may rightly know it.

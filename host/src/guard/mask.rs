@@ -86,7 +86,7 @@ impl Masker {
 
     /// Returns each hidden text with the index of its node.
     pub(super) fn mask_outline(&self, turn: &Turn, nodes: &mut [Node]) -> Vec<(usize, String)> {
-        let hidden = self.finder(&turn.app.vault).mask_outline(nodes, &mut turn.session.masked_places.lock());
+        let hidden = self.finder(&turn.app.vault).mask_outline(nodes, &mut turn.session.mask_memory.lock());
         self.learn(&turn.session, hidden.iter().map(|(_, text)| &**text));
         hidden
     }

@@ -15,6 +15,8 @@ pub mod outbox;
 mod paint;
 mod picture;
 mod repeats;
+#[cfg(feature = "scenes")]
+mod scenes;
 mod sight;
 pub mod sites;
 mod target;

@@ -79,6 +79,8 @@ pub async fn look(turn: &Turn<'_>, tab: &Tab, wish: &Look) -> Result<Sight> {
     joined.add(part, 0, States::empty(), &mut head);
     let Joined { mut nodes, documents_of, mut documents, withheld } = joined;
 
+    #[cfg(feature = "scenes")]
+    super::scenes::note(&nodes);
     // Emphasis may split a secret. A page where it does is read without it.
     let mut plain = if wish.rich { view::without_styles(&nodes) } else { Vec::new() };
     let in_plain = turn.app.masker.mask_outline(turn, &mut plain);

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use parking_lot::{Mutex, MutexGuard};
 use tabwarden_shared::operator::ActionView;
-use tabwarden_shared::secrets::Places;
+use tabwarden_shared::secrets::Memory;
 use tabwarden_shared::wire::Door;
 use tabwarden_shared::{Result, fail};
 use tokio::sync::watch;
@@ -84,7 +84,7 @@ pub struct Session {
     pub ended: watch::Sender<bool>,
     /// How many inputs it has sent to pages.
     pub inputs: AtomicU64,
-    pub masked_places: Mutex<Places>,
+    pub mask_memory: Mutex<Memory>,
     last_ref: Arc<AtomicU32>,
     state: Mutex<State>,
 }
@@ -128,7 +128,7 @@ impl Session {
             queue: tokio::sync::Mutex::new(()),
             ended: watch::Sender::new(false),
             inputs: AtomicU64::default(),
-            masked_places: Mutex::default(),
+            mask_memory: Mutex::default(),
             last_ref: Arc::default(),
             state: Mutex::default(),
         }

@@ -3,6 +3,7 @@
 mod amount;
 mod control;
 mod evidence;
+mod excerpt;
 mod label;
 mod opinion;
 mod reading;
@@ -15,7 +16,7 @@ use self::label::Label;
 use self::opinion::Opinion;
 use self::surroundings::Surroundings;
 use crate::Category;
-use crate::learnt::Evidence;
+use crate::learnt::{Evidence, Excerpt};
 use crate::page::{Node, Role, Scene, States, Target};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,11 +33,11 @@ pub fn prepare() {
 
 /// Judges a click on the scene's target, or a key that activates it.
 pub fn assess(scene: &Scene) -> Option<Risk> {
-    let Weighing { ruling, labels, near, wide, evidence } = weigh(scene)?;
-    let Some(evidence) = evidence else { return ruling };
-    let opinion = Opinion::of(&evidence);
+    let Weighing { ruling, is_firm, labels, near, wide, evidence } = weigh(scene)?;
+    let Some(evidence) = evidence.filter(|_| !is_firm) else { return ruling };
+    let opinion = Opinion::of(&evidence, || excerpt(scene));
     match ruling {
-        Some(_) => ruling.filter(|_| !opinion.lifts(&labels, &near)),
+        Some(_) => ruling.filter(|_| !opinion.lifts()),
         None => opinion
             .holds(scene, &labels, &near, &wide)
             .map(|category| risk(category, &labels[0], if near.amount.is_some() { &near } else { &wide })),
@@ -48,13 +49,21 @@ pub fn evidence(scene: &Scene) -> Option<Evidence> {
     weigh(scene)?.evidence
 }
 
+/// What the reader is told about a click. For training it.
+pub fn excerpt(scene: &Scene) -> Excerpt {
+    let near = scope::near(scene);
+    excerpt::of(scene, &near, &if near.is_dialog { near.clone() } else { scope::wide(scene) })
+}
+
 struct Weighing {
     /// What the rules say.
     ruling: Option<Risk>,
+    /// The rules hold it, and no opinion can change that.
+    is_firm: bool,
     labels: Vec<Label>,
     near: Surroundings,
     wide: Surroundings,
-    /// If the learnt judge has a say.
+    /// If it is of a sort that the learnt judge knows.
     evidence: Option<Evidence>,
 }
 
@@ -74,13 +83,13 @@ fn weigh(scene: &Scene) -> Option<Weighing> {
     let wide = Surroundings::of(scene, &wide_scope);
     let ruling = rule(&control, &labels, &near);
     let from_afar = if ruling.is_none() { rule_by_page(&control, &labels, &near, &wide) } else { None };
-    let is_asked = from_afar.is_none() && opinion::is_wanted(scene, &control, &labels, &near, ruling.is_some());
+    let is_firm = ruling.is_some() && opinion::is_firm(&labels, &near) || from_afar.is_some();
     let category = ruling.as_ref().map(|risk| risk.category);
-    let evidence = is_asked.then(|| Evidence {
+    let evidence = opinion::is_wanted(scene, &control, &labels, &near).then(|| Evidence {
         passages: evidence::passages(scene, &scope, &wide_scope),
         signs: evidence::signs(scene, &control, &labels, &near, &wide, category),
     });
-    Some(Weighing { ruling: ruling.or(from_afar), labels, near, wide, evidence })
+    Some(Weighing { ruling: ruling.or(from_afar), is_firm, labels, near, wide, evidence })
 }
 
 /// Judges choosing `option` in the scene's target, or dropping something named `option` on it.

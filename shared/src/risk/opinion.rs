@@ -6,17 +6,18 @@ use super::reading::ACCESS;
 use super::surroundings::Surroundings;
 use super::verdict::{DELETING, LONGEST_COMMAND};
 use crate::Category::{self, Deletion, Payment, SecretChange};
-use crate::learnt::{CLICKS, Evidence};
+use crate::learnt::{CLICKS, Evidence, Excerpt};
 use crate::page::{MASK, Role, Scene, subtree_end};
 use crate::words::Kind;
 
-/// By the number of doubts, of which grave surroundings take one away. Half of the cases that it learnt from are risky,
-/// and few real clicks are.
-const SURE_OF_RISK: [f32; 3] = [0.65, 0.88, 0.96];
-const SURE_OF_NONE: f32 = 0.2;
+/// By the number of doubts, of which grave surroundings take one away. A miss costs more than a needless prompt.
+const SURE_OF_RISK: [f32; 3] = [0.3, 0.6, 0.85];
+const SURE_OF_NONE: f32 = 0.1;
+/// Between these, the skimmer's opinion is not enough.
+const IN_DOUBT: std::ops::Range<f32> = 0.08..0.98;
 
 /// Whether the learnt judge is asked. "Add to flight" and "Save and go back" only have a harmless word in them.
-pub fn is_wanted(scene: &Scene, control: &Control, labels: &[Label], around: &Surroundings, is_held: bool) -> bool {
+pub fn is_wanted(scene: &Scene, control: &Control, labels: &[Label], around: &Surroundings) -> bool {
     let is_plain =
         |label: &Label| label.is_harmless() && label.amount.is_none() && (label.is_one_phrase || label.dismisses);
     let only_agrees = labels.iter().all(|label| label.is_one_phrase && label.has(Kind::CONFIRM));
@@ -26,9 +27,14 @@ pub fn is_wanted(scene: &Scene, control: &Control, labels: &[Label], around: &Su
         Manner::Button => around.warns() || !labels.iter().all(is_plain),
         // Mere text, which an agent clicks to select it.
         Manner::Link if scene.node().role != Role::Link && !only_agrees => false,
-        Manner::Link | Manner::Switch => !is_held && (around.warns() || only_agrees),
+        Manner::Link | Manner::Switch => true,
         _ => false,
     }
+}
+
+/// Only a hold on slight grounds may be lifted, since an agent could put words on a page to talk a button free.
+pub fn is_firm(labels: &[Label], around: &Surroundings) -> bool {
+    labels.iter().any(Label::is_outright) || around.is_grave()
 }
 
 fn shows_only_a_mask(scene: &Scene) -> bool {
@@ -43,16 +49,18 @@ pub struct Opinion {
 }
 
 impl Opinion {
-    pub fn of(evidence: &Evidence) -> Self {
-        let odds = CLICKS.judge(evidence);
-        let categories = [Payment, Deletion, SecretChange].into_iter().zip(&odds[1..]);
+    pub fn of(evidence: &Evidence, excerpt: impl FnOnce() -> Excerpt) -> Self {
+        let mut scores = CLICKS.skim(evidence);
+        if IN_DOUBT.contains(&scores.suspicion()) {
+            scores = CLICKS.read(&excerpt(), scores);
+        }
+        let categories = [Payment, Deletion, SecretChange].into_iter().zip(&scores.0[1..]);
         let likeliest = categories.max_by(|one, other| one.1.total_cmp(other.1)).map_or(Payment, |most| most.0);
-        Self { risky: 1.0 - odds[0], likeliest }
+        Self { risky: scores.suspicion(), likeliest }
     }
 
-    /// Only a hold on slight grounds, since an agent could put words on a page to talk a button free.
-    pub fn lifts(&self, labels: &[Label], around: &Surroundings) -> bool {
-        self.risky < SURE_OF_NONE && !labels.iter().any(Label::is_outright) && !around.is_grave()
+    pub fn lifts(&self) -> bool {
+        self.risky < SURE_OF_NONE
     }
 
     pub fn holds(&self, scene: &Scene, labels: &[Label], near: &Surroundings, wide: &Surroundings) -> Option<Category> {

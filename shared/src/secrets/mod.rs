@@ -6,4 +6,4 @@ mod text;
 
 pub use field::{FieldFacts, FieldKind, classify_field};
 #[cfg(feature = "host")]
-pub use text::{Finder, Places, questions};
+pub use text::{Finder, Memory, Places, questions, seen_text};

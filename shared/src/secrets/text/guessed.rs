@@ -1,138 +1,104 @@
-//! Asks the learnt judge about each value that stands near a secret, its name, or something that it would open.
+//! Asks the learnt judge which of the suspects are secrets.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::hash::BuildHasher;
 
 use super::labelled::BARRIER;
+use super::suspects::{self, REACH, is_public};
 use super::told::is_introduced;
-use super::value::{is_date, is_placeholder, is_random};
+use super::value::is_random;
 use super::{Finder, Span, WORDS, before, follows_reference};
-use crate::learnt::{Evidence, SECRETS, signs_of, words};
-use crate::page::MASK;
-use crate::words::{Glyph, Hit, Kind, LISTS, Lexicon, glyph, kinds_of};
+use crate::learnt::{Evidence, Excerpt, SECRETS, Scores, cut, signs_of, words};
+use crate::words::{Hit, Kind, kinds_of};
 
-const SURE_OF_SECRET: f32 = 0.6;
-/// In bytes: how far before and after a name its value may stand.
-const REACH: [usize; 2] = [120, 320];
-/// The same for a word of [`GUARDED`], which says less.
-const GUARDED_REACH: [usize; 2] = [60, 120];
-/// Near such a word, anything shorter is mostly a price, a year or a count.
-const SHORTEST_UNNAMED: usize = 7;
-const LONGEST_VALUE: usize = 120;
-/// In one text. Values in like surroundings count once.
-const MAX_JUDGED: usize = 2000;
+const SURE_OF_SECRET: f32 = 0.5;
+/// Between these, the skimmer's opinion is not enough.
+const IN_DOUBT: std::ops::Range<f32> = 0.05..0.98;
+/// In one text.
+const MAX_SKIMMED: usize = 2000;
+const MAX_READ: usize = 16;
+const MAX_REMEMBERED: usize = 8000;
+/// In pieces: how much of an excerpt may be the value, and how much what follows it.
+const LONGEST_SUBJECT: usize = 40;
+const LONGEST_REST: usize = 24;
 
-static GUARDED: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(LISTS, Kind::GUARDED));
+/// What the judge said before, by a hash of the value in its surroundings. A page is masked anew after each action.
+#[derive(Default)]
+pub struct Verdicts(HashMap<u64, Verdict>);
 
-/// `found` is sorted, and has what needs no judging.
-pub fn find(text: &str, hits: &[Hit], found: &[Span]) -> Vec<Span> {
-    let is_open = |span: &Span| {
-        let next = found.get(found.partition_point(|known| known.end <= span.start));
-        next.is_none_or(|known| known.start >= span.end) && !is_public(text, span)
-    };
-    let mut verdicts = HashMap::new();
-    let is_secret = |span: &Span| {
-        let may_ask = verdicts.len() < MAX_JUDGED;
-        let ask = |evidence: &Evidence| SECRETS.judge(evidence)[1] >= SURE_OF_SECRET;
-        may_ask && *verdicts.entry(evidence(text, span)).or_insert_with_key(ask)
-    };
-    values(text, hits, found).into_iter().filter(is_open).filter(is_secret).collect()
+struct Verdict {
+    skimmed: Scores,
+    read: Option<f32>,
 }
 
-/// Each value that the judge would be asked about, with what it would be told. For training it.
-pub fn questions(text: &str) -> Vec<(&str, Evidence)> {
-    let hits = WORDS.find(text);
-    let values = values(text, &hits, &Finder::default().find_among(text, &hits));
-    values.into_iter().map(|span| (&text[span.clone()], evidence(text, &span))).collect()
+/// Judges the values of one text.
+pub struct Hearing<'a> {
+    text: &'a str,
+    verdicts: &'a mut Verdicts,
+    readings_left: usize,
 }
 
-fn values(text: &str, hits: &[Hit], found: &[Span]) -> Vec<Span> {
-    let naming = Kind::SECRET_NAMES | Kind::CODE | Kind::CREDENTIAL | Kind::SECOND_FACTOR | Kind::VERIFYING;
-    let names = hits.iter().filter(|hit| hit.kind.intersects(naming) && !hit.kind.contains(Kind::PUBLIC));
-    let names: Vec<Span> = names.map(|hit| hit.start..hit.end).collect();
-    let is_near = |marks: &[Span], value: &Span, [ahead, behind]: [usize; 2]| {
-        let next = marks.get(marks.partition_point(|mark| mark.end + behind < value.start));
-        next.is_some_and(|mark| mark.start < value.end + ahead)
-    };
-    let is_guarded = |value: &Span| {
-        let lead = before(text, value.start, GUARDED_REACH[1]);
-        let around = &text[value.start - lead.len()..text.ceil_char_boundary(value.end + GUARDED_REACH[0])];
-        !GUARDED.find(around).is_empty()
-    };
-    let masks: Vec<Span> = text.match_indices(MASK).map(|(at, _)| at..at + MASK.len()).collect();
-    let mut unnamed = 0..MAX_JUDGED;
-    let is_suspect = |value: &Span| {
-        is_near(&names, value, REACH)
-            || is_near(found, value, GUARDED_REACH)
-            || is_near(&masks, value, GUARDED_REACH)
-            || value.len() >= SHORTEST_UNNAMED && unnamed.next().is_some() && is_guarded(value)
-    };
-    words_with_digits(text).filter(|word| is_value(&text[word.clone()])).filter(is_suspect).collect()
-}
-
-pub fn words_with_digits(text: &str) -> impl Iterator<Item = Span> {
-    let mut read_to = 0;
-    std::iter::from_fn(move || {
-        let digit = read_to + text.as_bytes()[read_to..].iter().position(u8::is_ascii_digit)?;
-        let word = word_around(text, digit);
-        read_to = word.end;
-        Some(word)
-    })
-}
-
-/// A hash, a UUID, a name from source code, the first of a row's cells, or a value whose label makes it public.
-/// Only the rules mask those.
-fn is_public(text: &str, span: &Span) -> bool {
-    let value = &text[span.clone()];
-    let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || b"- ".contains(&byte));
-    let is_hash = is_hex && matches!(value.bytes().filter(u8::is_ascii_hexdigit).count(), 32 | 40 | 64);
-    let is_name = value.starts_with("U+")
-        || text[..span.start].ends_with("::")
-        || value.matches(['.', '_']).count() + usize::from(value.contains('-')) >= 2
-            && !value.contains(char::is_uppercase);
-    let is_slug = value.matches('-').count() >= 2
-        && value.ends_with(char::is_lowercase)
-        && !value.contains(char::is_uppercase)
-        && value.split('-').filter(|part| part.contains(|c: char| c.is_ascii_digit())).count() == 1;
-    let heads_row = text[..span.start].trim_end_matches('\n').ends_with(BARRIER)
-        && text[span.end..].strip_prefix("\n\n").is_some_and(|next| next.starts_with(char::is_alphanumeric));
-    is_hash || is_name || is_slug || heads_row || follows_reference(text, span.start)
-}
-
-/// The word that holds a digit, with the groups that go on from it.
-fn word_around(text: &str, digit: usize) -> Span {
-    let belongs = |c: char| match glyph(c) {
-        Glyph::Lower(_) | Glyph::Upper(_) => true,
-        _ => c.is_ascii_graphic() && !"\"'`()[]{}<>,;:=|".contains(c),
-    };
-    let word_end = |from: usize| text.len() - text[from..].trim_start_matches(belongs).len();
-    let lead = before(text, digit, LONGEST_VALUE);
-    let start = digit - (lead.len() - lead.trim_end_matches(belongs).len());
-    let start = digit - text[start..digit].trim_start_matches(['#', '.', '-', '/']).len();
-    let is_group = |word: &str| word.len() <= 6 && word.bytes().filter(u8::is_ascii_digit).count() >= 2;
-    let (mut group, mut end) = (start, word_end(digit));
-    while is_group(&text[group..end]) && !text[..end].ends_with('.') && text[end..].starts_with(' ') {
-        let next = end + 1..word_end(end + 1);
-        if !is_group(&text[next.clone()]) {
-            break;
+impl<'a> Hearing<'a> {
+    pub fn new(text: &'a str, verdicts: &'a mut Verdicts) -> Self {
+        if verdicts.0.len() > MAX_REMEMBERED {
+            verdicts.0.clear();
         }
-        (group, end) = (next.start, next.end);
+        Self { text, verdicts, readings_left: MAX_READ }
     }
-    start..start + text[start..end].trim_end_matches(['.', '?', '-', '/']).len()
+
+    /// `found` is sorted, and has what needs no judging.
+    pub fn find(&mut self, hits: &[Hit], found: &[Span]) -> Vec<Span> {
+        let text = self.text;
+        let is_open = |span: &Span| {
+            let next = found.get(found.partition_point(|known| known.end <= span.start));
+            next.is_none_or(|known| known.start >= span.end) && !is_public(text, span)
+        };
+        let suspects = suspects::find(text, hits, found).into_iter().filter(is_open).take(MAX_SKIMMED);
+        suspects.filter(|span| self.suspicion(span) >= SURE_OF_SECRET).collect()
+    }
+
+    /// The probability that it is a secret.
+    fn suspicion(&mut self, span: &Span) -> f32 {
+        let (text, Verdicts(known)) = (self.text, &mut *self.verdicts);
+        let key = known.hasher().hash_one((surroundings(text, span), &text[span.clone()]));
+        let verdict =
+            known.entry(key).or_insert_with(|| Verdict { skimmed: SECRETS.skim(&evidence(text, span)), read: None });
+        let suspicion = verdict.skimmed.suspicion();
+        if !IN_DOUBT.contains(&suspicion) || self.readings_left == 0 {
+            return suspicion;
+        }
+        // A remembered reading counts too, so that a text is always masked alike.
+        self.readings_left -= 1;
+        *verdict.read.get_or_insert_with(|| SECRETS.read(&excerpt(text, span), verdict.skimmed.clone()).suspicion())
+    }
 }
 
-fn is_value(word: &str) -> bool {
-    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_address = word.contains("//") || word.split_once('@').is_some_and(|(_, host)| host.contains('.'));
-    let is_hidden = is_placeholder(word) || word.contains("**");
-    (if is_number { 3 } else { 5 }..=LONGEST_VALUE).contains(&word.len()) && !is_address && !is_hidden && !is_date(word)
+/// Each value that the judge would be asked about, with what the skimmer would be told. For training it.
+pub fn questions(text: &str) -> Vec<(Span, Evidence)> {
+    let hits = WORDS.find(text);
+    let suspects = suspects::find(text, &hits, &Finder::default().find_among(text, &hits));
+    suspects.into_iter().map(|span| (span.clone(), evidence(text, &span))).collect()
 }
 
-/// The passages are the last words before the value, its line before and after it, the line above, and the text
-/// above and below.
+fn surroundings<'a>(text: &'a str, span: &Span) -> (&'a str, &'a str) {
+    (before(text, span.start, REACH[1]), &text[span.end..text.ceil_char_boundary(span.end + REACH[0])])
+}
+
+fn excerpt(text: &str, span: &Span) -> Excerpt {
+    let (lead, rest) = surroundings(text, span);
+    let mut pieces = cut(&text[span.start - lead.len()..span.end + rest.len()]);
+    let [start, end] = [0, span.len()].map(|past| pieces.partition_point(|piece| piece.at < lead.len() + past));
+    pieces.truncate(end + LONGEST_REST);
+    let length = (end - start).min(LONGEST_SUBJECT);
+    pieces.drain(start + length..end);
+    let dropped = pieces.drain(..pieces.len().saturating_sub(Excerpt::LONGEST)).count();
+    Excerpt { pieces, subject: start - dropped..start - dropped + length }
+}
+
+/// The passages are the last words before the value, its line before and after it, the line above, the text above
+/// and below, and the value if it is made of words.
 fn evidence(text: &str, span: &Span) -> Evidence {
-    let (lead, rest) =
-        (before(text, span.start, REACH[1]), &text[span.end..text.ceil_char_boundary(span.end + REACH[0])]);
+    let (lead, rest) = surroundings(text, span);
     let (higher, own_lead) = lead.rsplit_once('\n').unwrap_or(("", lead));
     let (own_rest, lower) = rest.split_once('\n').unwrap_or((rest, ""));
     let is_parted = higher.trim_end_matches('\n').ends_with(BARRIER);
@@ -172,11 +138,44 @@ fn evidence(text: &str, span: &Span) -> Evidence {
         is_introduced(text, span.start),
         follows_reference(text, span.start),
     ];
-    signs.extend([1, 2, 3, 4, 5, 6, 7, 8, 10, 12].map(|most| digits <= most));
+    signs.extend([0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12].map(|most| digits <= most));
     signs.extend([3, 4, 5, 6, 7, 8, 10, 13, 16, 20, 31, 35, 36, 40].map(|most| value.chars().count() <= most));
     signs.extend(passages.iter().flat_map(|passage| signs_of(kinds_of(&WORDS.find(passage))).take(KINDS_TOLD)));
-    Evidence { passages: passages.map(words).into(), signs }
+    let own_words = if digits == 0 { value } else { "" };
+    Evidence { passages: passages.into_iter().chain([own_words]).map(words).collect(), signs }
 }
 
 /// The kinds of word up to those about payments.
 const KINDS_TOLD: usize = Kind::PAY.bits().ilog2() as usize;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_keeps_its_value_among_long_surroundings() {
+        let filler = "a b c d ".repeat(100);
+        for value in ["4821".to_owned(), "x7-".repeat(40)] {
+            let text = format!("{filler}{value} {filler}");
+            let Excerpt { pieces, subject } = excerpt(&text, &(filler.len()..filler.len() + value.len()));
+            assert_eq!(pieces.len(), Excerpt::LONGEST);
+            let places = |pieces: &[crate::learnt::Piece]| pieces.iter().map(|piece| piece.place).collect::<Vec<_>>();
+            let own = cut(&value);
+            assert_eq!(places(&pieces[subject]), places(&own[..own.len().min(LONGEST_SUBJECT)]));
+        }
+    }
+
+    #[test]
+    fn a_text_gets_few_readings_and_the_same_verdicts_each_time() {
+        let labels = ["Locker", "Door", "Safe", "Ticket", "Voucher", "Gate", "Room"];
+        let line = |nth: usize| format!("{} {}, as agreed\n", labels[nth % labels.len()], 10_007 + nth * 7919 % 80_000);
+        let text: String = (0..300).map(line).collect();
+        let mut verdicts = Verdicts::default();
+        let mut hear = || {
+            let mut hearing = Hearing::new(&text, &mut verdicts);
+            suspects::words_with_digits(&text).map(|span| hearing.suspicion(&span)).collect::<Vec<_>>()
+        };
+        assert_eq!(hear(), hear());
+        assert_eq!(verdicts.0.values().filter(|verdict| verdict.read.is_some()).count(), MAX_READ);
+    }
+}

@@ -10,6 +10,7 @@ mod lists;
 mod numbers;
 mod outline;
 mod places;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod told;
@@ -21,6 +22,7 @@ use std::sync::LazyLock;
 
 pub use self::guessed::questions;
 use self::known::Known;
+pub use self::outline::seen_text;
 pub use self::places::Places;
 use crate::page::{MASK, Node};
 use crate::words::{Hit, Kind, LISTS, Lexicon};
@@ -35,6 +37,13 @@ static WORDS: LazyLock<Lexicon> = LazyLock::new(|| {
 
 /// Hiding one secret can bring the next up to its label. The limit keeps the cost linear.
 const PASSES: usize = 4;
+
+/// What the masks keep from one outline of a session to the next.
+#[derive(Default)]
+pub struct Memory {
+    places: Places,
+    verdicts: guessed::Verdicts,
+}
 
 /// Finds secrets by their shape, their surroundings, and a list of known values.
 #[derive(Default)]
@@ -66,8 +75,8 @@ impl Finder {
 
     /// Masks `name`, `value`, `hint` and `url` of each node, judged in the whole outline.
     /// Returns each hidden piece of text, as it stood, with the index of its node.
-    pub fn mask_outline(&self, nodes: &mut [Node], places: &mut Places) -> Vec<(usize, String)> {
-        outline::mask(self, nodes, places)
+    pub fn mask_outline(&self, nodes: &mut [Node], memory: &mut Memory) -> Vec<(usize, String)> {
+        outline::mask(self, nodes, memory)
     }
 
     /// Masks a JSON document by its key names as well as its strings.

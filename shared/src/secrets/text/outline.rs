@@ -1,8 +1,9 @@
 //! Masks an outline by reading it as one text, so that a label or a secret may span nodes.
 
+use super::guessed::Hearing;
 use super::labelled::{BARRIER, kinds_named};
 use super::value::{Link, secret_at};
-use super::{Finder, Places, Span, WORDS, captions, guessed, hide, tidy};
+use super::{Finder, Memory, Span, WORDS, captions, hide, tidy};
 use crate::page::{Node, Role, States, subtree_end};
 use crate::words::Kind;
 
@@ -28,18 +29,16 @@ impl Part {
 /// A span of one part of one node.
 type Find = (usize, Part, Span);
 
-pub fn mask(finder: &Finder, nodes: &mut [Node], places: &mut Places) -> Vec<(usize, String)> {
+pub fn mask(finder: &Finder, nodes: &mut [Node], memory: &mut Memory) -> Vec<(usize, String)> {
     let mut finds = in_columns(nodes);
-    finds.extend(
-        captions::find(nodes)
-            .into_iter()
-            .map(|(index, end)| (index, if nodes[index].value.is_empty() { Part::Name } else { Part::Value }, 0..end)),
-    );
     let document = Document::spaced(nodes);
     let (hits, seen) = (WORDS.find(&document.text), &document.text[..document.seen_end]);
     let mut found = finder.find_among(&document.text, &hits);
-    found.extend(guessed::find(seen, &hits, &found));
-    places.keep_hidden(seen, &mut found);
+    found.extend(captions::find(nodes).into_iter().filter_map(|(index, end)| document.start_of(index, end)));
+    let mut found = tidy(&document.text, found);
+    let hits = &hits[..hits.partition_point(|hit| hit.start < seen.len())];
+    found.extend(Hearing::new(seen, &mut memory.verdicts).find(hits, &found));
+    memory.places.keep_hidden(seen, &mut found);
     document.place(found, &mut finds);
     let (glued, mut spans) = (Document::glued(nodes), Vec::new());
     finder.find_by_shape(&glued.text, &mut spans);
@@ -165,6 +164,13 @@ impl Document {
         document
     }
 
+    /// The first bytes of a node's value, or else of its name.
+    fn start_of(&self, index: usize, length: usize) -> Option<Span> {
+        let seen = &self.pieces[..self.pieces.partition_point(|piece| piece.2.end <= self.seen_end)];
+        let start = seen[..seen.partition_point(|piece| piece.0 <= index)].last()?.2.start;
+        Some(start..start + length)
+    }
+
     /// Cuts spans of the text into spans of the nodes' parts.
     fn place(&self, spans: Vec<Span>, finds: &mut Vec<Find>) {
         for span in spans {
@@ -231,4 +237,10 @@ fn in_columns(nodes: &[Node]) -> Vec<Find> {
         }
     }
     finds
+}
+
+/// The text in which the learnt judge looks for values. For training it.
+pub fn seen_text(nodes: &[Node]) -> String {
+    let document = Document::spaced(nodes);
+    document.text[..document.seen_end].to_owned()
 }

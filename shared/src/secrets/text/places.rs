@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use super::guessed::words_with_digits;
+use super::suspects::words_with_digits;
 use super::{Span, before};
 use crate::learnt::words;
 use crate::page::text::hash;

@@ -19,7 +19,7 @@ fn line(depth: u16, role: Role, name: &str) -> Node {
 }
 
 fn hidden(finder: &Finder, mut nodes: Vec<Node>) -> Vec<String> {
-    finder.mask_outline(&mut nodes, &mut Places::default()).into_iter().map(|(_, piece)| piece).collect()
+    finder.mask_outline(&mut nodes, &mut Memory::default()).into_iter().map(|(_, piece)| piece).collect()
 }
 
 #[test]
@@ -78,10 +78,10 @@ fn keys_codes_and_seeds_are_found_in_prose() {
 
 #[test]
 fn a_short_secret_stays_masked_in_its_place_but_not_by_its_value() {
-    let mut places = Places::default();
+    let mut memory = Memory::default();
     let mut hidden = |texts: &[&str]| {
         let mut nodes: Vec<Node> = texts.iter().map(|text| line(0, Role::Text, text)).collect();
-        Finder::default().mask_outline(&mut nodes, &mut places)
+        Finder::default().mask_outline(&mut nodes, &mut memory)
     };
     assert_eq!(hidden(&["Here is your PIN", "For your debit card", "8352"]), [(2, "8352".to_owned())]);
     let typed = "and so on ".repeat(60);
@@ -103,6 +103,30 @@ fn documentation_and_code_stay_readable() {
     check("Password: required. Password last changed 2026-03-01. The PIN has 4 digits. Promo code: SAVE2026");
     check("[textbox Password @e1234][button Go @e7]\n[textbox API key @e98765432][button Copy @e1]");
     check("[textbox Password = ‹masked› @e1234][button Show PIN @e4821] sk-learn-tutorial-for-beginners-2026");
+}
+
+#[test]
+fn counts_and_error_codes_are_no_secrets() {
+    check("確認コード：«482913»\n３０分以内に入力してください。");
+    check("비밀번호는 «8257»이고 우리 집은 1204호야");
+    check("Table en pin 1600 × 800 mm\nPassword not saved\n0x80070005");
+}
+
+#[test]
+fn the_judge_masks_what_no_list_names() {
+    let hidden = |text: &str| hidden(&Finder::default(), vec![line(0, Role::Text, text)]);
+    assert_eq!(hidden("The key box by the gate opens with 7319. We are at number 214."), ["7319"]);
+    assert!(hidden("Parcel 73194 is waiting at the gate.").is_empty());
+}
+
+#[test]
+fn the_judge_is_spared_code_and_addresses() {
+    let is_public = |text: &str, start| suspects::is_public(text, &(start..text.len()));
+    assert!(
+        ["read_u16le", "Base64Engine", "sparc64-unknown-netbsd32", "\\xF0\\x9F"].iter().all(|name| is_public(name, 0))
+    );
+    assert!(is_public("https://a.example/?v=k3Jq9ZtW", 21));
+    assert!(!["Summer16", "Tiger_Lily47", "k8Qz16Rw"].iter().any(|password| is_public(password, 0)));
 }
 
 #[test]
@@ -180,8 +204,16 @@ proptest! {
             ..line(0, Role::Text, text)
         };
         let mut nodes: Vec<Node> = texts.iter().map(node).collect();
-        for (index, piece) in Finder::default().mask_outline(&mut nodes, &mut Places::default()) {
+        for (index, piece) in Finder::default().mask_outline(&mut nodes, &mut Memory::default()) {
             prop_assert!(texts[index].0.contains(&piece) && nodes[index].name.contains(MASK));
+        }
+    }
+
+    #[test]
+    fn each_suspect_is_a_trimmed_piece_outside_the_masks(text in tricky_text()) {
+        for (span, _) in questions(&text) {
+            let value = text.get(span).unwrap_or_default();
+            prop_assert!(!value.is_empty() && value.trim() == value && !value.contains(MASK), "{:?}", value);
         }
     }
 

@@ -19,11 +19,16 @@ pub enum Link {
 
 /// No value is read further than this before it is judged.
 const LONGEST_LOOK: usize = 256;
+/// A number that touches one of these counts something.
+const UNITS: &str = "%年分秒円元년분원호";
 
 /// The secret of one of the `kinds` that starts at `at`.
 pub fn secret_at(whole: &str, at: usize, kinds: Kind, link: Link) -> Option<Span> {
     let text = &whole[..whole.ceil_char_boundary(at + LONGEST_LOOK)];
     if text[at..].starts_with("@e") && text[run_end(text, at + 2, |byte| byte.is_ascii_digit())..].starts_with(']') {
+        return None;
+    }
+    if is_error_code(&text[at..run_end(text, at, |byte| byte.is_ascii_alphanumeric())]) && link < Link::Assigned {
         return None;
     }
     let wants = |wanted: Kind| kinds.intersects(wanted).then_some(());
@@ -38,6 +43,10 @@ pub fn secret_at(whole: &str, at: usize, kinds: Kind, link: Link) -> Option<Span
         .or_else(|| wants(Kind::PASSWORD).and_then(|()| password(text, at, link)))
         .or_else(|| wants(Kind::CREDENTIAL).and_then(|()| key(text, at, Link::Nearby)))?;
     Some(at..if end + 2 >= text.len() { key_end(whole, end) } else { end })
+}
+
+fn is_error_code(word: &str) -> bool {
+    word.strip_prefix("0x").is_some_and(|digits| u32::from_str_radix(digits, 16).is_ok())
 }
 
 pub fn is_key_byte(byte: u8) -> bool {
@@ -116,8 +125,12 @@ fn is_slug(value: &str) -> bool {
 }
 
 pub fn is_date(value: &str) -> bool {
-    let widths: Vec<usize> = value.split(['-', '/', '.', 'T']).take(3).map(str::len).collect();
-    matches!(widths[..], [4, 1 | 2, 1 | 2] | [1 | 2, 1..=3, 2 | 4]) && value.starts_with(|c: char| c.is_ascii_digit())
+    let parts = value.split(['-', '/', '.', 'T']).take(3);
+    let widths: Vec<usize> = parts.clone().map(str::len).collect();
+    let years = parts.filter(|part| part.parse().is_ok_and(|number: u32| number > 31)).count();
+    matches!(widths[..], [4, 1 | 2, 1 | 2] | [1 | 2, 1..=3, 2 | 4])
+        && value.starts_with(|c: char| c.is_ascii_digit())
+        && years <= 1
 }
 
 /// A key written in equal groups, as for an authenticator app: `JBSW Y3DP EHPK 3PXP`.
@@ -225,7 +238,8 @@ fn digits(text: &str, at: usize, count: std::ops::RangeInclusive<usize>) -> Opti
         // A new line goes on only with a like box; a slash or colon makes a date or a time.
         let is_new_line =
             text[end..from].contains('\n') && (width > 4 || seen % width.max(1) != 0 || seen > 4 * width && width > 1);
-        let is_glued = rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '%')
+        let is_glued = rest.starts_with(|c: char| c.is_ascii_alphabetic() || UNITS.contains(c))
+            || rest.starts_with(" ×")
             || rest.strip_prefix(['/', ':', ',']).is_some_and(|rest| rest.starts_with(is_digit));
         if width == 0 || is_new_line || is_glued {
             return best;
