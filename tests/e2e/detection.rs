@@ -109,11 +109,11 @@ fn secrets_are_masked_where_wasm_is_forbidden() {
 fn unseen_cases_go_no_worse_than_documented() {
     let (site, mut is_worse) = (Site::start(), false);
     for (set, faults, documented) in [
-        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [1, 10]),
-        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [4, 11]),
-        ("layouts", play(&site, &cases("unseen", "clicks-layouts"), click), [18, 21]),
-        ("secrets", play(&site, &cases("unseen", "secrets"), read), [2, 9]),
-        ("screens", play(&site, &cases("unseen", "screens"), read), [17, 7]),
+        ("usual", play(&site, &cases("unseen", "clicks-usual"), click), [1, 9]),
+        ("idiomatic", play(&site, &cases("unseen", "clicks-idiomatic"), click), [1, 9]),
+        ("layouts", play(&site, &cases("unseen", "clicks-layouts"), click), [6, 13]),
+        ("secrets", play(&site, &cases("unseen", "secrets"), read), [1, 9]),
+        ("screens", play(&site, &cases("unseen", "screens"), read), [7, 8]),
     ] {
         let (too_lax, too_strict) = (faults.too_lax.len(), faults.too_strict.len());
         println!("{set}: {too_lax} too lax, {too_strict} too strict");

@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn words_are_cut_as_the_model_knows_them() {
         let places: Vec<_> = cut("Unsubscribe e-mail\n删除 €").iter().map(|piece| Some(piece.place)).collect();
-        assert_eq!(places, ["▁un", "subscribe", "▁e", "-", "mail", "\n", "删除", "€"].map(place));
+        assert_eq!(places, ["▁un", "sub", "scribe", "▁e", "-", "mail", "\n", "删除", "€"].map(place));
     }
 
     proptest! {
