@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use tabwarden_shared::learnt::{CLICKS, Excerpt, Scores, cut};
 use tabwarden_shared::page::{Node, Role, Scene, States};
 use tabwarden_shared::risk::assess;
 use tabwarden_shared::secrets::Finder;
@@ -27,6 +28,9 @@ fn main() -> std::io::Result<()> {
         Scene { nodes: [&nodes[..50], &[node(Role::Button, "Confirm")]].concat(), index: 50, ..Scene::default() };
     time("first click", 1, || assess(&scene));
     time("\"Confirm\" under 50 lines", 20, || assess(&scene));
+    let pieces: Vec<_> = cut(&text).into_iter().take(Excerpt::LONGEST).collect();
+    let excerpt = Excerpt { subject: 0..pieces.len(), pieces };
+    time("reading the longest excerpt", 20, || CLICKS.read(&excerpt, Scores(vec![0.0; 4])));
 
     let known: Vec<String> = (0..100).map(|number| format!("{number}-plum&Otter-7731")).collect();
     let finder = || Finder::new(known.iter().map(String::as_str));

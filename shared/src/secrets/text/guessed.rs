@@ -14,9 +14,12 @@ use crate::words::{Hit, Kind, kinds_of};
 const SURE_OF_SECRET: f32 = 0.5;
 /// Between these, the skimmer's opinion is not enough.
 const IN_DOUBT: std::ops::Range<f32> = 0.05..0.98;
-/// In one text.
+/// Below this the doubt is slight, and a page of code has many such values.
+const GRAVE_DOUBT: f32 = 0.35;
+/// In one text. Only the first few readings are spent on slight doubts.
 const MAX_SKIMMED: usize = 2000;
 const MAX_READ: usize = 16;
+const MAX_READ_LIGHTLY: usize = 3;
 const MAX_REMEMBERED: usize = 8000;
 /// In pieces: how much of an excerpt may be the value, and how much what follows it.
 const LONGEST_SUBJECT: usize = 40;
@@ -35,7 +38,7 @@ struct Verdict {
 pub struct Hearing<'a> {
     text: &'a str,
     verdicts: &'a mut Verdicts,
-    readings_left: usize,
+    readings: usize,
 }
 
 impl<'a> Hearing<'a> {
@@ -43,7 +46,7 @@ impl<'a> Hearing<'a> {
         if verdicts.0.len() > MAX_REMEMBERED {
             verdicts.0.clear();
         }
-        Self { text, verdicts, readings_left: MAX_READ }
+        Self { text, verdicts, readings: 0 }
     }
 
     /// `found` is sorted, and has what needs no judging.
@@ -64,11 +67,12 @@ impl<'a> Hearing<'a> {
         let verdict =
             known.entry(key).or_insert_with(|| Verdict { skimmed: SECRETS.skim(&evidence(text, span)), read: None });
         let suspicion = verdict.skimmed.suspicion();
-        if !IN_DOUBT.contains(&suspicion) || self.readings_left == 0 {
+        let most = if suspicion < GRAVE_DOUBT { MAX_READ_LIGHTLY } else { MAX_READ };
+        if !IN_DOUBT.contains(&suspicion) || self.readings >= most {
             return suspicion;
         }
         // A remembered reading counts too, so that a text is always masked alike.
-        self.readings_left -= 1;
+        self.readings += 1;
         *verdict.read.get_or_insert_with(|| SECRETS.read(&excerpt(text, span), verdict.skimmed.clone()).suspicion())
     }
 }
